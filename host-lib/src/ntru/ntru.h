@@ -1,0 +1,46 @@
+/* NTRU trapdoors: a short basis of the lattice {(s, t) : s + t*h = 0 mod q}, and a sampler that
+ * uses it to find a short (s, t) in any coset. docs/trapdoors.md defines every bit of both. */
+#ifndef KSI_NTRU_NTRU_H
+#define KSI_NTRU_NTRU_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "peks/params.h"
+
+/* Immutable once made, so threads may share it. `params` must outlive it. */
+typedef struct ksi_ntru_key ksi_ntru_key;
+
+/* The key is a function of the set and the seed alone. Its big-number steps take variable time. */
+ks_status ksi_ntru_generate(ksi_ntru_key **key, const ksi_peks_params *params,
+                            const uint8_t seed[32]);
+
+/* The encoding is f, g, F and G as 16-bit integers, the sampler's seed and a checksum. */
+size_t ksi_ntru_encoded_size(const ksi_peks_params *params);
+void ksi_ntru_encode(const ksi_ntru_key *key, uint8_t *out);
+
+/* Checks the length, the checksum, the NTRU equation and the Gram-Schmidt bound. */
+ks_status ksi_ntru_decode(ksi_ntru_key **key, const ksi_peks_params *params, const uint8_t *bytes,
+                          size_t len);
+
+/* h = g/f mod q: N coefficients in [0, q), owned by the key. */
+const uint32_t *ksi_ntru_public(const ksi_ntru_key *key);
+
+/* Writes the N coefficients of t, where s + t*h = target mod q, |(s, t)| <= 1.05 sigma sqrt(2N)
+ * and each t_i fits t_bits signed. Constant-time. `target` has N coefficients in [0, q).
+ *
+ * The result depends on the arguments alone. Two results for one target reveal a short vector of
+ * the lattice, so `target` MUST be a collision-resistant hash of (domain, message). */
+ks_status ksi_ntru_sample(const ksi_ntru_key *key, const char domain[8], const uint8_t *message,
+                          size_t message_len, const uint32_t *target, int32_t *t);
+
+/* For known answers: a hash of every floating-point bit that the same ksi_ntru_sample call
+ * relies on (the roots of unity, the tree, each centre). As secret as the key. */
+ks_status ksi_ntru_fingerprint(const ksi_ntru_key *key, const char domain[8],
+                               const uint8_t *message, size_t message_len, const uint32_t *target,
+                               uint8_t digest[32]);
+
+/* Wipes and frees. NULL is allowed. */
+void ksi_ntru_free(ksi_ntru_key *key);
+
+#endif
