@@ -1,0 +1,72 @@
+"""Options shared by the commands that read and index files."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from keysieve.keywords import Policy
+from keysieve.readers import FORMATS, ReadOptions, printable
+
+_Command = Callable[..., Any]
+
+
+def notify(message: str) -> None:
+    """Tell the user how a file was understood."""
+    click.echo(f"keysieve: {printable(message)}", err=True)
+
+
+def _names(lists: tuple[str, ...], option: str) -> tuple[str, ...]:
+    names = tuple(name.strip() for names in lists for name in names.split(","))
+    if "" in names:
+        raise click.BadParameter("a name is empty", param_hint=option)
+    return names
+
+
+def read_options(command: _Command) -> _Command:
+    """Add the options that describe input files. The command gets `reading: ReadOptions`."""
+
+    @click.option(
+        "--format",
+        "file_format",
+        type=click.Choice(FORMATS),
+        default="auto",
+        help="The kind of file; by default, told from its name and content.",
+    )
+    @click.option("--encoding", metavar="NAME", help="For text that is not UTF or Latin-1.")
+    @click.option("--delimiter", metavar="CHAR", help="CSV: what separates cells, or 'tab'.")
+    @click.option(
+        "--header-line", type=click.IntRange(min=1), metavar="N", help="CSV: the header's line."
+    )
+    @click.option(
+        "--columns", metavar="A,B", multiple=True, help="CSV: names for a file with no header."
+    )
+    @functools.wraps(command)
+    def wrapper(*arguments: Any, **options: Any) -> Any:
+        delimiter = options.pop("delimiter")
+        reading = ReadOptions(
+            format=options.pop("file_format"),
+            encoding=options.pop("encoding"),
+            delimiter="\t" if delimiter in ("tab", r"\t") else delimiter,
+            header_line=options.pop("header_line"),
+            columns=_names(options.pop("columns"), "--columns"),
+        )
+        return command(*arguments, reading=reading, **options)
+
+    return wrapper
+
+
+def index_options(command: _Command) -> _Command:
+    """Add the options that limit indexing. The command gets `policy: Policy`."""
+
+    @click.option("--fields", metavar="A,B", multiple=True, help="Index only these fields.")
+    @click.option("--pattern", metavar="REGEX", help="Index only words that match it whole.")
+    @click.option("--skip-numbers", is_flag=True, help="Do not index words made of digits.")
+    @functools.wraps(command)
+    def wrapper(*arguments: Any, **options: Any) -> Any:
+        fields = _names(options.pop("fields"), "--fields")
+        policy = Policy(fields, options.pop("pattern"), options.pop("skip_numbers"))
+        return command(*arguments, policy=policy, **options)
+
+    return wrapper

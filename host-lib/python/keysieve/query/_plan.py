@@ -1,0 +1,117 @@
+"""The half of a query that the server runs: set algebra over numbered, unnamed keywords."""
+
+import enum
+import struct
+from collections.abc import Sequence
+from collections.abc import Set as AbstractSet
+from dataclasses import dataclass
+
+from keysieve.query._parser import QueryError
+
+MAX_QUERY_KEYWORDS = 10_000
+_MAX_STEPS = 500_000
+
+_FORMAT_VERSION = 1
+_HEADER = struct.Struct("<BI")  # version, keyword count
+_STEP = struct.Struct("<BI")  # operation, argument
+
+
+class Op(enum.IntEnum):
+    """The operations of a stack machine whose values are sets of records."""
+
+    KEYWORD = 0  # push the records that have keyword number `argument`
+    NOT = 1  # complement the top
+    AND = 2  # intersect the top `argument` sets; of none, every record
+    OR = 3  # unite the top `argument` sets; of none, no record
+
+
+Step = tuple[int, int]
+_Records = tuple[AbstractSet[int], bool]  # (set, True) stands for the set's complement
+
+
+def _intersect(operands: list[_Records]) -> _Records:
+    wanted = sorted((records for records, inverted in operands if not inverted), key=len)
+    unwanted = [records for records, inverted in operands if inverted]
+    if not wanted:
+        return set().union(*unwanted), True
+    return set(wanted[0]).intersection(*wanted[1:]).difference(*unwanted), False
+
+
+def _complement(operand: _Records) -> _Records:
+    return operand[0], not operand[1]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A program that selects every true hit of a query, and perhaps more. It holds no words."""
+
+    keyword_count: int
+    _steps: tuple[Step, ...]
+
+    def __post_init__(self) -> None:
+        if self.keyword_count > MAX_QUERY_KEYWORDS or len(self._steps) > _MAX_STEPS:
+            raise QueryError(f"the query is too large (at most {MAX_QUERY_KEYWORDS:,} keywords)")
+        height = 0
+        for op, argument in self._steps:
+            pops = 0 if op == Op.KEYWORD else 1 if op == Op.NOT else argument
+            if op > Op.OR or pops > height or (op == Op.KEYWORD and argument >= self.keyword_count):
+                raise QueryError("the query's plan is damaged")
+            height += 1 - pops
+        if height != 1:
+            raise QueryError("the query's plan is damaged")
+
+    def evaluate(self, postings: Sequence[AbstractSet[int]], record_count: int) -> list[int]:
+        """The candidates among records 0 to `record_count` - 1, in order.
+
+        `postings[i]` must be all the records that have keyword i. If that is unknown, as in a
+        segment that the trapdoors do not cover, there is no answer: NOT would invent one.
+        """
+        if len(postings) != self.keyword_count:
+            raise QueryError(f"the plan needs {self.keyword_count} keywords, not {len(postings)}")
+        stack: list[_Records] = []
+        for op, argument in self._steps:
+            if op == Op.KEYWORD:
+                stack.append((postings[argument], False))
+            elif op == Op.NOT:
+                stack.append(_complement(stack.pop()))
+            else:
+                operands = [stack.pop() for _ in range(argument)]
+                if op == Op.AND:
+                    stack.append(_intersect(operands))
+                else:
+                    stack.append(_complement(_intersect(list(map(_complement, operands)))))
+        records, inverted = stack.pop()
+        return [i for i in range(record_count) if i not in records] if inverted else sorted(records)
+
+    def _required(self, present: Sequence[bool]) -> set[int] | None:
+        """Keywords that all candidates have, given which exist at all; None if none can match."""
+        stack: list[set[int] | None] = []
+        for op, argument in self._steps:
+            if op == Op.KEYWORD:
+                stack.append({argument} if present[argument] else None)
+            elif op == Op.NOT:
+                stack[-1] = set()
+            else:
+                operands = [stack.pop() for _ in range(argument)]
+                possible = [operand for operand in operands if operand is not None]
+                if op == Op.AND:
+                    stack.append(set().union(*possible) if len(possible) == argument else None)
+                else:
+                    stack.append(set.intersection(*possible) if possible else None)
+        return stack.pop()
+
+    def to_bytes(self) -> bytes:
+        """The stored form."""
+        steps = b"".join(_STEP.pack(*step) for step in self._steps)
+        return _HEADER.pack(_FORMAT_VERSION, self.keyword_count) + steps
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Plan":
+        """Undo `to_bytes`. `data` need not be trusted."""
+        count, extra = divmod(len(data) - _HEADER.size, _STEP.size)
+        if extra or not 0 < count <= _MAX_STEPS:
+            raise QueryError("the query's plan is damaged")
+        version, keyword_count = _HEADER.unpack_from(data)
+        if version != _FORMAT_VERSION:
+            raise QueryError("the query's plan is damaged, or comes from a later release")
+        return cls(keyword_count, tuple(_STEP.iter_unpack(data[_HEADER.size :])))

@@ -1,0 +1,105 @@
+"""A query on the owner's side, and its exact meaning on plaintext."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator
+
+from keysieve.keywords import Policy, words
+from keysieve.keywords._tokens import field_name, single_spaced
+from keysieve.keywords._unicode import fold, word_pattern
+from keysieve.query._parser import And, Node, Not, Term, parse
+from keysieve.query._planner import plan
+from keysieve.readers import Record
+
+
+def _in_word(character: str) -> bool:
+    return word_pattern(character).match(character) is not None
+
+
+def _contains(text: str, wanted: str) -> bool:
+    """Whether `wanted` occurs with no word character on either side, as for `grep -wF`."""
+    start = text.find(wanted)
+    while start >= 0:
+        end = start + len(wanted)
+        if not _in_word(text[max(start - 1, 0) : start]) and not _in_word(text[end : end + 1]):
+            return True
+        start = text.find(wanted, start + 1)
+    return False
+
+
+class _Plaintext:
+    """One record, folded when first needed."""
+
+    def __init__(self, record: Record) -> None:
+        self._document = record.parse()
+        self._text = self._spaced(fold(self._document.text))
+
+    def _spaced(self, text: str) -> str:
+        # Mail is wrapped wherever the sender's program liked.
+        return single_spaced(text) if self._document.is_mail else text
+
+    @functools.cached_property
+    def _fields(self) -> dict[str, list[str]]:
+        fields: dict[str, list[str]] = {}
+        for name, value in self._document.fields:
+            fields.setdefault(field_name(name), []).append(self._spaced(fold(value)))
+        return fields
+
+    def satisfies(self, node: Node) -> bool:
+        if isinstance(node, Not):
+            return not self.satisfies(node.operand)
+        if not isinstance(node, Term):
+            return (all if isinstance(node, And) else any)(map(self.satisfies, node.operands))
+        wanted = self._spaced(node.text)
+        if node.field is None:
+            return _contains(self._text, wanted)
+        if node.field in self._fields:
+            return any(_contains(value, wanted) for value in self._fields[node.field])
+        return node.or_in_text and _contains(self._text, f"{node.field}:{wanted}")
+
+
+def _terms(node: Node) -> Iterator[Term]:
+    if isinstance(node, Term):
+        yield node
+    else:
+        for operand in (node.operand,) if isinstance(node, Not) else node.operands:
+            yield from _terms(operand)
+
+
+class Query:
+    """A parsed query. `keywords` are those it needs trapdoors for, as `plan` numbers them."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._tree = parse(text)
+        self.keywords, self.plan = plan(self._tree)
+
+    @classmethod
+    def all_of(cls, queries: Iterable[str]) -> "Query":
+        """The conjunction of several queries."""
+        parts = [cls(text) for text in queries]
+        return parts[0] if len(parts) == 1 else cls(" ".join(f"({part.text})" for part in parts))
+
+    def __repr__(self) -> str:
+        return f"Query({self.text!r})"
+
+    def needs(self) -> list[tuple[str | None, list[bytes]]]:
+        """For each term, its field (if any) and the words that must have been indexed."""
+        return [(term.field, words(term.text)) for term in _terms(self._tree)]
+
+    def check(self, policy: Policy) -> None:
+        """Raise `UnindexedError` unless an index made under `policy` can answer this query."""
+        if policy.restricted:
+            for term in _terms(self._tree):
+                policy._require(term.field, term.text)  # noqa: SLF001
+
+    def matches(self, record: Record) -> bool:
+        """Whether `record` is a true hit."""
+        return _Plaintext(record).satisfies(self._tree)
+
+    def required(self, present: Callable[[bytes], bool]) -> set[bytes] | None:
+        """Keywords that every hit has, for an index that can only intersect.
+
+        `present` says whether any record has a keyword. The result is None if there is no hit.
+        """
+        numbers = self.plan._required([present(keyword) for keyword in self.keywords])  # noqa: SLF001
+        return None if numbers is None else {self.keywords[number] for number in numbers}

@@ -1,0 +1,19 @@
+"""Records from the files that people have: see docs/input.md."""
+
+from keysieve.readers._base import FORMATS, MAX_RECORD_BYTES, Document, InputError, ReadOptions
+from keysieve.readers._files import read, sources
+from keysieve.readers._follow import follow
+from keysieve.readers._record import Record, printable
+
+__all__ = [
+    "FORMATS",
+    "MAX_RECORD_BYTES",
+    "Document",
+    "InputError",
+    "ReadOptions",
+    "Record",
+    "follow",
+    "printable",
+    "read",
+    "sources",
+]

@@ -1,0 +1,72 @@
+"""Types and limits that all the readers share."""
+
+import codecs
+import string
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from keysieve.errors import KeysieveError
+
+MAX_RECORD_BYTES = 64 << 20
+FORMATS = ("auto", "text", "jsonl", "csv", "mbox", "eml")
+WIDE_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+
+Notify = Callable[[str], None]
+
+
+class InputError(KeysieveError):
+    """A file cannot be read, or could be read in more than one way."""
+
+
+def too_large(line: int) -> InputError:
+    """The error for a record that starts on `line` and passes the limit."""
+    return InputError(f"line {line}: a record is larger than {MAX_RECORD_BYTES >> 20} MiB")
+
+
+def _canonical_encoding(name: str) -> str:
+    probe = string.ascii_letters + "\r\n"
+    try:
+        canonical = codecs.lookup(name).name.removesuffix("-sig")
+        splits_into_lines = probe.encode(canonical) == probe.encode()
+    except (LookupError, ValueError):
+        raise InputError(f"unknown encoding {name!r}") from None
+    if not splits_into_lines and not canonical.startswith(("utf-16", "utf-32")):
+        raise InputError(f"the encoding {name!r} is not supported: convert the file with iconv")
+    return canonical
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user says about a file. Whatever is left out is detected."""
+
+    format: str = "auto"
+    encoding: str | None = None
+    delimiter: str | None = None  # CSV
+    header_line: int | None = None  # CSV, counted from 1
+    columns: tuple[str, ...] = ()  # CSV without a header
+
+    def __post_init__(self) -> None:
+        if self.format not in FORMATS:
+            raise InputError(f"unknown format {self.format!r}: choose from {', '.join(FORMATS)}")
+        if self.encoding is not None:
+            object.__setattr__(self, "encoding", _canonical_encoding(self.encoding))
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
+            raise InputError("the delimiter must be one character, and not a quote or line end")
+        if self.header_line is not None and (self.header_line < 1 or self.columns):
+            raise InputError("--header-line counts from 1, and does not go with --columns")
+        if self.delimiter or self.header_line or self.columns:
+            if self.format not in ("auto", "csv"):
+                raise InputError("--delimiter, --header-line and --columns are for CSV only")
+            object.__setattr__(self, "format", "csv")
+
+
+@dataclass(slots=True)
+class Document:
+    """What a record says: the text that bare words are looked for in, and its named fields."""
+
+    BODY: ClassVar[str] = "body"
+
+    text: str
+    fields: Sequence[tuple[str, str]] = ()  # a name may repeat
+    is_mail: bool = False

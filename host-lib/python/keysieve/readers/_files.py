@@ -1,0 +1,138 @@
+"""Files, folders and standard input."""
+
+import contextlib
+import dataclasses
+import importlib
+import io
+import lzma
+import os
+import re
+import sys
+import warnings
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from keysieve.readers._base import InputError, Notify, ReadOptions
+from keysieve.readers._formats import records
+from keysieve.readers._record import Record
+
+STDIN = "-"
+CHUNK_BYTES = 1 << 16
+
+_COMPRESSORS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh[1-9]1AY&SY", "lzma": rb"\xfd7zXZ\0"}
+_MAIL_FOLDERS = ("cur", "new")
+_MAILDIR_METADATA = re.compile(r"\.|dovecot|courier|maildir(size|folder)$|subscriptions$")
+
+
+def warn(message: str) -> None:
+    """The default way to tell the user how a file was understood."""
+    warnings.warn(message, stacklevel=2)
+
+
+@contextlib.contextmanager
+def naming(path: str, notify: Notify) -> Iterator[Notify]:
+    """Put the file's name in front of errors and notices."""
+    name = "standard input" if path == STDIN else path
+    try:
+        yield lambda message: notify(f"{name}: {message}")
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    except (EOFError, zlib.error, lzma.LZMAError) as error:
+        raise InputError(f"{name}: the compressed data is cut short or damaged ({error})") from None
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror or error}") from None
+
+
+def compressor(head: bytes) -> str | None:
+    """The module that reads a file starting with `head`, if it is compressed."""
+    return next((name for name, magic in _COMPRESSORS.items() if re.match(magic, head)), None)
+
+
+class _Rewound(io.RawIOBase):
+    """A stream with its first bytes put back. A pipe can neither seek nor promise a full peek."""
+
+    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
+        self._head, self._rest = io.BytesIO(head), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._head.read(len(buffer)) or self._rest.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
+    chunk = stream.read(CHUNK_BYTES)
+    if module := compressor(chunk):
+        stream = importlib.import_module(module).open(io.BufferedReader(_Rewound(chunk, stream)))
+        chunk = stream.read(CHUNK_BYTES)
+        if compressor(chunk):
+            raise InputError("this is compressed twice: decompress it once first")
+    while chunk:
+        yield chunk
+        chunk = stream.read(CHUNK_BYTES)
+
+
+def _is_maildir(folder: Path) -> bool:
+    return any((folder / name).is_dir() for name in _MAIL_FOLDERS)
+
+
+def _natural_order(path: Path) -> tuple[list[str], str]:
+    return [
+        part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", path.name)
+    ], path.name
+
+
+def _walk(folder: Path, notify: Notify, ancestors: frozenset[Path]) -> Iterator[str]:
+    if (real := folder.resolve()) in ancestors:  # a link back up the tree
+        return
+    maildir = _is_maildir(folder)
+    for entry in sorted(folder.iterdir(), key=_natural_order):
+        if entry.is_dir() and (_is_maildir(entry) or not entry.name.startswith(".")):
+            if not (maildir and entry.name == "tmp"):  # mail that is still being delivered
+                yield from _walk(entry, notify, ancestors | {real})
+        elif maildir and _MAILDIR_METADATA.match(entry.name):
+            continue
+        elif entry.name.startswith(".") or not entry.is_file():
+            notify(f"{entry}: skipped, being hidden or not a regular file")
+        else:
+            yield str(entry)
+
+
+def sources(paths: Iterable[str | os.PathLike[str]], notify: Notify = warn) -> list[str]:
+    """The files to `read` for these arguments: a Maildir or other folder gives all that it holds."""
+    found = []
+    for path in map(os.fspath, paths):
+        with naming(path, notify):
+            if path != STDIN and Path(path).is_dir():
+                found += _walk(Path(path), notify, frozenset())
+            else:
+                if path != STDIN:
+                    Path(path).stat()
+                found.append(path)
+    return found
+
+
+def read(
+    path: str | os.PathLike[str], options: ReadOptions | None = None, notify: Notify = warn
+) -> Iterator[Record]:
+    """The records of a file, or of standard input for `-`, in order and in constant memory."""
+    path, options = os.fspath(path), options or ReadOptions()
+    with naming(path, notify) as notify_named, contextlib.ExitStack() as stack:
+        if path == STDIN:
+            stream = sys.stdin.buffer
+        else:
+            stream = stack.enter_context(Path(path).open("rb"))
+            folder = Path(path).absolute().parent
+            if options.format == "auto" and folder.name in _MAIL_FOLDERS and _holds_mail(folder):
+                options = dataclasses.replace(options, format="eml")
+        yield from filter(None, records(_chunks(stream), path, options, notify_named))
+
+
+def _holds_mail(folder: Path) -> bool:
+    # A folder of logs may well be called "new"; a Maildir's always has a "cur" beside it.
+    return (folder.parent / "cur").is_dir()

@@ -1,0 +1,142 @@
+"""What a message says once its MIME structure and encodings are undone."""
+
+import base64
+import binascii
+import contextlib
+import datetime
+import email.parser
+import email.utils
+import itertools
+import quopri
+import re
+from collections.abc import Iterator
+from email.message import Message
+from email.policy import Compat32
+
+from keysieve.readers._base import WIDE_ENCODINGS, Document
+from keysieve.readers._encoding import decode
+from keysieve.readers._html import visible_text
+
+_SHOWN_HEADERS = ("from", "to", "cc", "bcc", "subject")
+_ENCODED_WORD = r"=\?([^?\s*]+)[^?\s]*\?([bBqQ])\?([^?]*)\?="
+_ENCODED_WORDS = re.compile(rf"{_ENCODED_WORD}(?:\s*{_ENCODED_WORD})*")
+_END_OF_HEADERS = re.compile(rb"\n\r?\n|\r\r")
+_FOLD = re.compile(r"[\r\n]+")
+# What programs mean when they name these.
+_CHARSETS = {"iso-8859-1": "", "us-ascii": "", "utf-8": "", "gb2312": "gb18030", "gbk": "gb18030"}
+_CHARSETS |= {"ks_c_5601-1987": "cp949", "shift_jis": "cp932", "windows-874": "cp874"}
+
+
+class _RawHeaders(Compat32):
+    """Leaves header values alone. The modern policies are slow, and can raise on bad addresses."""
+
+    def header_fetch_parse(self, name: str, value: str) -> str:  # noqa: ARG002
+        return value
+
+
+_PARSER = email.parser.BytesParser(policy=_RawHeaders())
+
+
+def _text(data: bytes, charset: str | None, default: str = "") -> str:
+    """Decode as labelled, unless the bytes are plainly UTF-8 or the label is unknown."""
+    label = (charset or default).lower()
+    if not data.isascii() and not label.startswith(("utf-16", "utf-32")):
+        with contextlib.suppress(UnicodeDecodeError):
+            return data.decode()
+    try:
+        return decode(data, _CHARSETS.get(label, label))
+    except (LookupError, ValueError):
+        return decode(data)
+
+
+def _decode_words(run: re.Match[str]) -> str:
+    # email.header.decode_header gives up on a whole header for one bad word or raw 8-bit byte.
+    pieces = []
+    for charset, method, payload in re.findall(_ENCODED_WORD, run[0]):
+        raw = payload.encode(errors="replace")
+        try:
+            data = (
+                base64.b64decode(raw + b"==") if method in "bB" else quopri.decodestring(raw, True)
+            )
+        except binascii.Error:
+            data = raw
+        pieces.append((charset.lower(), data))
+    # A character may be split between neighbouring words.
+    return "".join(
+        _text(b"".join(data for _, data in group), charset)
+        for charset, group in itertools.groupby(pieces, lambda piece: piece[0])
+    )
+
+
+def _header(value: str, charset: str) -> str:
+    text = _text(value.encode("utf-8", "surrogateescape"), charset)
+    return _ENCODED_WORDS.sub(_decode_words, _FOLD.sub("", text))
+
+
+def _filename(part: Message, charset: str) -> str:
+    try:
+        return _header(part.get_filename(""), charset)
+    except (ValueError, TypeError, LookupError):  # malformed RFC 2231 parameters
+        return _header(part.get("content-disposition", ""), charset)
+
+
+def _charset(part: Message) -> str | None:
+    try:
+        return part.get_content_charset()
+    except (ValueError, TypeError):
+        return None
+
+
+def _body(part: Message, charset: str) -> Iterator[str]:
+    if part.get_content_type() == "message/rfc822" and part.is_multipart():
+        for enclosed in part.get_payload():
+            if isinstance(enclosed, Message):
+                for name in _SHOWN_HEADERS:
+                    yield from (_header(value, charset) for value in enclosed.get_all(name, []))
+    # A multipart whose boundary never appears is not split, and is read as text.
+    elif not part.is_multipart() and part.get_content_maintype() in (
+        "text",
+        "multipart",
+        "message",
+    ):
+        if transfer := part.get("content-transfer-encoding"):
+            part.replace_header("content-transfer-encoding", transfer.strip())
+        payload = part.get_payload(decode=True)
+        text = _text(payload if isinstance(payload, bytes) else b"", _charset(part), charset)
+        yield visible_text(text) if part.get_content_subtype() == "html" else text
+
+
+def parse(data: bytes, encoding: str) -> Document:
+    """The document for a message. `encoding` is for text that the message leaves unlabelled."""
+    encoding = "" if encoding in WIDE_ENCODINGS else encoding
+    try:
+        message = _PARSER.parsebytes(data.lstrip(b"\r\n"))
+        parts = list(message.walk())
+    except (RecursionError, ValueError, TypeError):  # nested absurdly, or a malformed boundary
+        message = _PARSER.parsebytes(data.lstrip(b"\r\n"), headersonly=True)
+        parts = [message]
+    charset = encoding or _charset(message) or ""
+    charset = "" if charset.startswith("utf") else charset
+    fields = [
+        (name, _header(value, charset))
+        for name in _SHOWN_HEADERS
+        for value in message.get_all(name, [""])
+    ]
+    filenames = [name for part in parts if (name := _filename(part, charset))]
+    fields += [("attachment", name) for name in filenames or [""]]
+    fields += [(Document.BODY, text) for part in parts for text in _body(part, encoding)] or [
+        (Document.BODY, "")
+    ]
+    text = "\n\0\n".join(value for _, value in fields)  # no phrase spans two parts
+    fields.append(("message-id", _header(message.get("message-id", ""), charset)))
+    return Document(text, fields, is_mail=True)
+
+
+def date(data: bytes) -> datetime.date | None:
+    """The UTC date of a message's Date header, if it has a valid one."""
+    headers = _END_OF_HEADERS.split(data.lstrip(b"\r\n"), maxsplit=1)[0]
+    try:
+        sent = email.utils.parsedate_to_datetime(_PARSER.parsebytes(headers, True).get("date", ""))
+        return (sent.astimezone(datetime.UTC) if sent.tzinfo else sent).date()
+    except (ValueError, OverflowError):
+        return None

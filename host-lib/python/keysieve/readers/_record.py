@@ -1,0 +1,97 @@
+"""A record: its original bytes, and what it takes to understand them away from their file."""
+
+import datetime
+import functools
+import json
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from keysieve.readers import _csv_rows, _json
+from keysieve.readers._base import WIDE_ENCODINGS, Document, InputError
+from keysieve.readers._encoding import decode
+
+
+class Context(NamedTuple):
+    """How to parse a record. It is stored as a JSON object of the members that are not default."""
+
+    kind: str = "text"  # or json, csv, mail
+    encoding: str = ""
+    delimiter: str = ""
+    columns: tuple[str, ...] = ()
+    title: str = ""  # the lines above a CSV header, kept so that nothing is lost
+
+    def to_bytes(self) -> bytes:
+        """The stored form: nothing at all for plain text."""
+        given = {k: v for k, v in self._asdict().items() if v != self._field_defaults[k]}
+        return json.dumps(given, separators=(",", ":")).encode() if given else b""
+
+
+@functools.lru_cache(maxsize=256)
+def _context(stored: bytes) -> Context:
+    # Anyone with the public key can write a record, so this is not to be trusted.
+    try:
+        context = Context(**json.loads(stored or b"{}"))
+        texts = (context.encoding, context.delimiter, context.title, *context.columns)
+        decode(b"text", context.encoding)
+        if (
+            context.kind in ("text", "json", "csv", "mail")
+            and all(isinstance(text, str) for text in texts)
+            and len(context.delimiter) == (context.kind == "csv")
+        ):
+            return context
+    except (ValueError, TypeError, LookupError, RecursionError):
+        pass
+    raise InputError("a record's format is damaged, or comes from a later release")
+
+
+@dataclass(slots=True)
+class Record:
+    """A line, row or message.
+
+    `data` is its original bytes, line ending included. `context` is opaque and as secret as
+    `data`: store both, and `Record(data, context)` parses as this one does. `date` is a mail's
+    own date in UTC.
+    """
+
+    data: bytes
+    context: bytes = b""
+    date: datetime.date | None = None
+
+    def text(self) -> str:
+        """The record as it stands in its file, decoded."""
+        return decode(self.data, _context(self.context).encoding)
+
+    def _narrow(self) -> bytes:
+        if self.context and _context(self.context).encoding in WIDE_ENCODINGS:
+            return self.text().encode()
+        return self.data
+
+    def output(self) -> bytes:
+        """The record as `grep` prints it: ending in a newline, and with UTF-16 or -32 as UTF-8."""
+        data = self._narrow()
+        return data if data.endswith(b"\n") else data + b"\n"
+
+    def parse(self) -> Document:
+        """The searchable text and fields."""
+        context = _context(self.context)
+        match context.kind:
+            case "json":
+                return _json.parse(self.text()) or Document(self.text())
+            case "csv":
+                return _csv_rows.parse(self.text(), context.delimiter, context.columns)
+            case "mail":
+                from keysieve.readers import _mime  # noqa: PLC0415 (`email` is slow to import)
+
+                return _mime.parse(self._narrow(), context.encoding)
+        return Document(self.text())
+
+
+# C0 and C1 controls except tab and line feed, the bidirectional overrides, and lone surrogates.
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(data: bytes | str) -> str:
+    """`data` made safe for a terminal: control characters are spelled out, as in `\\x1b`."""
+    text = data if isinstance(data, str) else decode(data)
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
