@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.20)
+project(keysieve VERSION 0.1.0 LANGUAGES C)
+
+option(KEYSIEVE_DEVELOPER "Treat warnings as errors and build the libraries that tests load" OFF)
+option(KEYSIEVE_PYTHON "Build the native half of the Python package" ${SKBUILD})
+set(KEYSIEVE_STAGE "${PROJECT_BINARY_DIR}" CACHE PATH "Receives gen/, lib/, python/ and test/")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+include(host-lib/cmake/Library.cmake)
+if(KEYSIEVE_PYTHON)
+  include(host-lib/cmake/Binding.cmake)
+endif()
+if(KEYSIEVE_DEVELOPER)
+  include(host-lib/cmake/TestLibraries.cmake)
+endif()
+include(host-lib/cmake/Install.cmake OPTIONAL)

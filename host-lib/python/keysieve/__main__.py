@@ -1,0 +1,3 @@
+from keysieve.cli import main
+
+main()

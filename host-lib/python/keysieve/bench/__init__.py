@@ -1,0 +1,1 @@
+"""The benchmarks behind `keysieve bench`. They are not part of the Python API."""

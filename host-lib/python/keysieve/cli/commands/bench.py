@@ -1,0 +1,17 @@
+"""keysieve bench"""
+
+import click
+
+from keysieve.bench.report import json_option, show
+from keysieve.cli.discovery import ModuleGroup
+
+
+@click.group(cls=ModuleGroup, package="keysieve.bench", invoke_without_command=True)
+@json_option
+@click.pass_context
+def command(context: click.Context, as_json: bool) -> None:
+    """Measure this machine. Alone, it measures the scan and key generation."""
+    if context.invoked_subcommand is None:
+        from keysieve.bench import scan
+
+        show("scan", scan.measure(), as_json)

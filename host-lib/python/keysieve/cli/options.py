@@ -1,0 +1,82 @@
+"""Options and output that several commands share."""
+
+import functools
+import time
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from _keysieve.spec import peks
+from keysieve._native import lib
+from keysieve.device import NAMES, Device
+
+Callback = Callable[..., None]
+
+output_option = click.option(
+    "-o", "--output", required=True, metavar="FILE", type=click.Path(), help="Where to write."
+)
+peks_set_option = click.option(
+    "--set",
+    "set_name",
+    type=click.Choice([row.name for row in peks.SETS]),
+    default=next(row.name for row in peks.SETS if row.id == peks.DEFAULT_SET),
+    show_default=True,
+    help="The NTRU-PEKS parameter set.",
+)
+
+
+def warn(message: str) -> None:
+    click.echo(f"keysieve: warning: {message}", err=True)
+
+
+def warn_if_paper_set(set_name: str) -> None:
+    if set_name.startswith("paper"):
+        warn(
+            f"{set_name} is for reproducing the paper; it is weaker than claimed, and slow to search"
+        )
+
+
+def compute_options(command: Callback) -> Callback:
+    """Adds --device, --threads and --stats, and passes `device`, opened, and `stats`.
+
+    `stats` is a dict for the command to add to. With --stats it becomes the last line of standard
+    error, with the device's name and, unless the command gave them, the seconds it took.
+    """
+
+    @click.option(
+        "--device",
+        "device_name",
+        type=click.Choice(NAMES),
+        default="auto",
+        show_default=True,
+        help="Where to compute. A named device never falls back; auto never picks sim.",
+    )
+    @click.option(
+        "--threads",
+        type=click.IntRange(1, lib.KS_MAX_THREADS),
+        metavar="N",
+        help="CPU threads.  [default: one for each processor]",
+    )
+    @click.option("--stats", "show", is_flag=True, help="End standard error with a line of JSON.")
+    @functools.wraps(command)
+    def wrapper(
+        *arguments: Any, device_name: str, threads: int | None, show: bool, **rest: Any
+    ) -> None:
+        with Device(device_name, threads or 0) as device:
+            stats: dict[str, object] = {"device": device.name}
+            started = time.perf_counter()
+            stop = None
+            try:
+                command(*arguments, device=device, stats=stats, **rest)
+            except (click.exceptions.Exit, SystemExit) as early:
+                stop = early
+            if show:
+                import json
+
+                stats.setdefault("seconds", time.perf_counter() - started)
+                click.echo(json.dumps(stats), err=True)
+            if stop:
+                raise stop
+
+    return wrapper

@@ -1,0 +1,1 @@
+"""Generates the C, Python, Scala and documentation views of the definitions beside it."""

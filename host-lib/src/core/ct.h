@@ -1,0 +1,48 @@
+/* Constant-time building blocks. A mask is all ones for true and zero for false. */
+#ifndef KSI_CORE_CT_H
+#define KSI_CORE_CT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Marks a value that derives from a secret but may be public; the comment beside it says why.
+ * Under Valgrind, where secrets are marked undefined, it becomes defined. */
+#ifdef KSI_VALGRIND
+#include <valgrind/memcheck.h>
+#define KSI_DECLASSIFY(pointer, size) ((void)VALGRIND_MAKE_MEM_DEFINED(pointer, size))
+#else
+#define KSI_DECLASSIFY(pointer, size) ((void)(pointer), (void)(size))
+#endif
+
+/* Hides a value from the optimiser, so that it cannot turn a mask back into a branch. */
+static inline uint32_t ksi_ct_barrier(uint32_t value) {
+    __asm__("" : "+r"(value));
+    return value;
+}
+
+static inline uint64_t ksi_ct_barrier64(uint64_t value) {
+    __asm__("" : "+r"(value));
+    return value;
+}
+
+static inline uint32_t ksi_ct_less(uint32_t a, uint32_t b) {
+    return ksi_ct_barrier((uint32_t)(((uint64_t)a - b) >> 32));
+}
+
+static inline uint32_t ksi_ct_equal(uint32_t a, uint32_t b) {
+    return ksi_ct_less(a ^ b, 1);
+}
+
+static inline uint32_t ksi_ct_select(uint32_t mask, uint32_t if_set, uint32_t if_clear) {
+    return if_clear ^ (mask & (if_set ^ if_clear));
+}
+
+/* Copies `in` over `out` if the mask is set. */
+static inline void ksi_ct_copy(uint32_t mask, uint8_t *out, const uint8_t *in, size_t size) {
+    mask = ksi_ct_barrier(mask);
+    for (size_t i = 0; i < size; i++) {
+        out[i] = (uint8_t)ksi_ct_select(mask, in[i], out[i]);
+    }
+}
+
+#endif

@@ -1,0 +1,22 @@
+/* The 32 bytes that begin every keysieve file. */
+#ifndef KSI_CORE_FILE_HEADER_H
+#define KSI_CORE_FILE_HEADER_H
+
+#include <keysieve/base.h>
+
+#include "spec/files.h"
+
+typedef struct ksi_file_header {
+    uint8_t kind;
+    uint8_t set;
+    uint8_t key_id[KS_KEY_ID_BYTES];
+    uint64_t count;
+} ksi_file_header;
+
+void ksi_file_header_write(uint8_t out[KSI_FILES_HEADER_BYTES], const ksi_file_header *header);
+
+/* Checks the size, magic, version, kind and reserved bytes; the set and count are the caller's. */
+KS_CHECKED ks_status ksi_file_header_read(ksi_file_header *header, uint8_t kind, const uint8_t *in,
+                                          size_t size);
+
+#endif

@@ -1,0 +1,22 @@
+/* Aligned and secret memory. */
+#ifndef KSI_CORE_MEMORY_H
+#define KSI_CORE_MEMORY_H
+
+#include <stddef.h>
+
+#define KSI_CACHE_LINE 64
+
+/* `count` zeroed items on a cache line, for free(); NULL on overflow or exhaustion. */
+void *ksi_allocate(size_t count, size_t size);
+
+/* Zeroes memory in a way that the optimiser cannot remove. */
+void ksi_wipe(void *memory, size_t size);
+/* Wipes, then frees, what ksi_allocate gave. Accepts NULL. */
+void ksi_wipe_and_free(void *memory, size_t size);
+
+/* For long-lived keys: zeroed, on a cache line, between guard pages, and kept out of swap and
+ * core dumps where the system allows. Each costs several system calls. */
+void *ksi_secret_allocate(size_t size);
+void ksi_secret_free(void *memory);
+
+#endif

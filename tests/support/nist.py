@@ -1,0 +1,17 @@
+"""NIST's SHAKE vectors, from the cryptography_vectors package."""
+
+import re
+
+import cryptography_vectors
+
+
+def shake_vectors(bits, kind):
+    """(message, output) pairs. `kind` is ShortMsg, LongMsg or VariableOut."""
+    name = f"hashes/SHAKE/SHAKE{bits}{kind}.rsp"
+    with cryptography_vectors.open_vector_file(name, "r") as file:
+        records = re.findall(r"(?:^Len = (\d+)\s+)?Msg = (\w+)\s+Output = (\w+)", file.read(), re.M)
+    assert records, name
+    return [
+        (b"" if length == "0" else bytes.fromhex(message), bytes.fromhex(output))
+        for length, message, output in records
+    ]
