@@ -12,16 +12,16 @@
 typedef struct ksi_ntru_key ksi_ntru_key;
 
 /* The key is a function of the set and the seed alone. Its big-number steps take variable time. */
-ks_status ksi_ntru_generate(ksi_ntru_key **key, const ksi_peks_params *params,
-                            const uint8_t seed[32]);
+KS_CHECKED ks_status ksi_ntru_generate(ksi_ntru_key **key, const ksi_peks_params *params,
+                                       const uint8_t seed[32]);
 
 /* The encoding is f, g, F and G as 16-bit integers, the sampler's seed and a checksum. */
 size_t ksi_ntru_encoded_size(const ksi_peks_params *params);
 void ksi_ntru_encode(const ksi_ntru_key *key, uint8_t *out);
 
 /* Checks the length, the checksum, the NTRU equation and the Gram-Schmidt bound. */
-ks_status ksi_ntru_decode(ksi_ntru_key **key, const ksi_peks_params *params, const uint8_t *bytes,
-                          size_t len);
+KS_CHECKED ks_status ksi_ntru_decode(ksi_ntru_key **key, const ksi_peks_params *params,
+                                     const uint8_t *bytes, size_t len);
 
 /* h = g/f mod q: N coefficients in [0, q), owned by the key. */
 const uint32_t *ksi_ntru_public(const ksi_ntru_key *key);
@@ -31,14 +31,15 @@ const uint32_t *ksi_ntru_public(const ksi_ntru_key *key);
  *
  * The result depends on the arguments alone. Two results for one target reveal a short vector of
  * the lattice, so `target` MUST be a collision-resistant hash of (domain, message). */
-ks_status ksi_ntru_sample(const ksi_ntru_key *key, const char domain[8], const uint8_t *message,
-                          size_t message_len, const uint32_t *target, int32_t *t);
+KS_CHECKED ks_status ksi_ntru_sample(const ksi_ntru_key *key, const char domain[8],
+                                     const uint8_t *message, size_t message_len,
+                                     const uint32_t *target, int32_t *t);
 
 /* For known answers: a hash of every floating-point bit that the same ksi_ntru_sample call
  * relies on (the roots of unity, the tree, each centre). As secret as the key. */
-ks_status ksi_ntru_fingerprint(const ksi_ntru_key *key, const char domain[8],
-                               const uint8_t *message, size_t message_len, const uint32_t *target,
-                               uint8_t digest[32]);
+KS_CHECKED ks_status ksi_ntru_fingerprint(const ksi_ntru_key *key, const char domain[8],
+                                          const uint8_t *message, size_t message_len,
+                                          const uint32_t *target, uint8_t digest[32]);
 
 /* Wipes and frees. NULL is allowed. */
 void ksi_ntru_free(ksi_ntru_key *key);
