@@ -14,7 +14,7 @@ from keysieve.readers import Document, Record
 MAX_KEYWORDS_PER_RECORD = 250_000
 
 _FORMAT_VERSION = 1
-_NAME_BEFORE_VALUE = re.compile(r"(?<!\S)\S+:(?=\S)", re.ASCII)
+_NAME_BEFORE_VALUE = re.compile(r'(?<![^\s()":])[^\s()":]++:(?=\S)', re.ASCII)
 
 
 class LimitError(KeysieveError):

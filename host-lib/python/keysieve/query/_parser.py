@@ -167,7 +167,10 @@ class _Parser:
                 text = fold(token.text)
                 if name is None:
                     return Term(text)
-                return Term(text.strip(), field_name(name.text), or_in_text=name.kind == "name")
+                field = field_name(name.text)
+                # Folding can turn a plain name into one that would have needed quotes.
+                plain = name.kind == "name" and not re.search(r'[():"]', field)
+                return Term(text.strip(), field, or_in_text=plain)
             case "end":
                 raise _fail(token.column, "a word is missing at the end")
         raise _fail(token.column, f"expected a word, not {token.text!r}; quote it if it is one")
