@@ -5,6 +5,7 @@ import os
 import threading
 
 import pytest
+
 from keysieve.readers import _follow, follow
 
 

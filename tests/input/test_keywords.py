@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 import unicodedata2
+
 from keysieve import keywords
 from keysieve.errors import KeysieveError
 from keysieve.keywords import LimitError, Policy, _unicode, split_keyword, words
 from keysieve.readers import Record
-
-from . import unicode_table
+from support import unicode_table
 
 JSON = b'{"kind":"json"}'
 
@@ -23,7 +23,7 @@ JSON = b'{"kind":"json"}'
         ("sshd(pam_unix)[19]: rhost=10.0.0.1", "sshd pam_unix 19 rhost 10 0 0 1"),
         ("Straße STRASSE", "strasse strasse"),
         ("cafe\u0301 CAFÉ", "café café"),
-        ("ＦＵＬＬ ﬁle x²", "full file x2"),
+        ("\uff26\uff35LL ﬁle x²", "full file x2"),
         ("ΟΔΟΣ οδος", "οδοσ οδοσ"),
         ("हिन्दी, 日本語。", "हिन्दी 日本語"),
         ("a\U0001f600b\u00a0c\ud800d", "a b c d"),

@@ -6,6 +6,7 @@ import random
 from email.message import EmailMessage
 
 import pytest
+
 from keysieve.keywords import Policy
 from keysieve.query import Query
 from keysieve.readers import Record, read, sources

@@ -6,6 +6,7 @@ import random
 import subprocess
 
 import pytest
+
 from keysieve import query as language
 from keysieve.keywords import Policy, UnindexedError
 from keysieve.query import Plan, Query, QueryError
@@ -93,7 +94,9 @@ def test_bad_queries(text, message):
 def test_the_largest_queries_work():
     depth = language.MAX_QUERY_DEPTH
     assert hits(Query("(x OR root " * depth + ")" * depth), RECORDS) == [0, 1, 2]
-    assert hits(Query(" OR ".join(map(str, range(language.MAX_QUERY_KEYWORDS)))), RECORDS[:1]) == [0]
+    assert hits(Query(" OR ".join(map(str, range(language.MAX_QUERY_KEYWORDS)))), RECORDS[:1]) == [
+        0
+    ]
 
 
 @pytest.mark.parametrize(
@@ -122,8 +125,8 @@ def test_a_plan_is_frozen_and_checked():
         Plan.from_bytes(b"\1\1" + stored[2:])
 
 
-WORDS = ["a", "b", "Ab", "7", "body", "to", "ß", "SS", "é", "e\u0301", "ａ", "_"]
-GLUE = [" ", " ", ":", ":", ".", "=", "-", "  ", "：", "\u00a0"]
+WORDS = ["a", "b", "Ab", "7", "body", "to", "ß", "SS", "é", "e\u0301", "\uff41", "_"]
+GLUE = [" ", " ", ":", ":", ".", "=", "-", "  ", "\uff1a", "\u00a0"]
 NAMES = ["a", "b", "to", "body", "a.7", "ß"]
 
 
@@ -185,7 +188,9 @@ def assert_agrees_with_grep(path, patterns):
     indexed = [Policy().keywords(record) for record in records]
     for pattern in patterns:
         command = ["grep", "-iwF", "-e", pattern, path]
-        grep = subprocess.run(command, capture_output=True, env=os.environ | {"LC_ALL": "C"}, check=False)
+        grep = subprocess.run(
+            command, capture_output=True, env=os.environ | {"LC_ALL": "C"}, check=False
+        )
         query = Query(f'"{pattern}"')
         found = [records[i] for i in candidates(query, indexed) if query.matches(records[i])]
         assert b"".join(record.output() for record in found) == grep.stdout, pattern

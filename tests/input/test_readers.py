@@ -9,6 +9,7 @@ import random
 import sys
 
 import pytest
+
 from keysieve.keywords import Policy
 from keysieve.readers import InputError, ReadOptions, Record, _lines, printable, read, sources
 
@@ -28,7 +29,9 @@ SAVED_AS = {
     "utf-32": lambda text: text.encode("utf-32"),
     "windows-1252": lambda text: text.encode("cp1252"),
     "no final newline": lambda text: text.rstrip("\n").encode(),
-    "gzip members": lambda text: gzip.compress(text[:9].encode()) + gzip.compress(text[9:].encode()),
+    "gzip members": lambda text: (
+        gzip.compress(text[:9].encode()) + gzip.compress(text[9:].encode())
+    ),
     "bzip2": lambda text: bz2.compress(text.encode()),
     "xz": lambda text: lzma.compress(text.encode()),
 }
@@ -86,7 +89,9 @@ def test_utf_16_is_cut_between_characters(load):
 
 
 def test_a_named_encoding(load):
-    assert indexed(load("a.log", "Привет".encode("koi8-r"), encoding="KOI8-R")) == [{"привет".encode()}]
+    assert indexed(load("a.log", "Привет".encode("koi8-r"), encoding="KOI8-R")) == [
+        {"привет".encode()}
+    ]
 
 
 def test_json_fields(load):
@@ -133,7 +138,10 @@ def test_csv_details(load):
 
 def test_csv_agrees_with_the_standard_library(load):
     rng = random.Random(1)
-    rows = [["x", *("".join(rng.choices('a,"\n\r ', k=rng.randrange(6))) for _ in "ab")] for _ in range(500)]
+    rows = [
+        ["x", *("".join(rng.choices('a,"\n\r ', k=rng.randrange(6))) for _ in "ab")]
+        for _ in range(500)
+    ]
     text = io.StringIO()
     csv.writer(text).writerows([["k", "a", "b"], *rows])
     assert [list(row.values()) for row in fields(load("a.csv", text.getvalue()))] == rows
@@ -141,7 +149,9 @@ def test_csv_agrees_with_the_standard_library(load):
 
 @pytest.mark.parametrize("name", ["a.log", "a"])
 def test_logs_with_commas_stay_text(load, name):
-    assert [r.context for r in load(name, "10:00:00,123 INFO up\n10:00:01,456 WARN down\n")] == [b""] * 2
+    assert [r.context for r in load(name, "10:00:00,123 INFO up\n10:00:01,456 WARN down\n")] == [
+        b""
+    ] * 2
 
 
 @pytest.mark.parametrize(
@@ -171,14 +181,21 @@ def test_an_oversized_record_is_refused(load, monkeypatch):
 
 @pytest.mark.parametrize(
     "options",
-    [{"encoding": "nope"}, {"encoding": "hex"}, {"delimiter": "ab"}, {"format": "mbox", "delimiter": ","}],
+    [
+        {"encoding": "nope"},
+        {"encoding": "hex"},
+        {"delimiter": "ab"},
+        {"format": "mbox", "delimiter": ","},
+    ],
 )
 def test_bad_options(options):
     with pytest.raises(InputError):
         ReadOptions(**options)
 
 
-@pytest.mark.parametrize("context", [b"[]", b'{"kind":"x"}', b'{"kind":"csv"}', b'{"encoding":"zip"}'])
+@pytest.mark.parametrize(
+    "context", [b"[]", b'{"kind":"x"}', b'{"kind":"csv"}', b'{"encoding":"zip"}']
+)
 def test_a_forged_context_is_refused(context):
     with pytest.raises(InputError, match="damaged"):
         Record(b"x", context).parse()
@@ -190,7 +207,9 @@ def test_folders(tmp_path):
         (tmp_path / name).touch()
     (tmp_path / "sub/loop").symlink_to(tmp_path)
     notices = []
-    assert sources([tmp_path], notices.append) == [f"{tmp_path}/{n}" for n in ("b.9", "b.10", "sub/a")]
+    assert sources([tmp_path], notices.append) == [
+        f"{tmp_path}/{n}" for n in ("b.9", "b.10", "sub/a")
+    ]
     assert len(notices) == 1
     with pytest.raises(InputError, match="missing: No such file"):
         sources([tmp_path / "missing"])

@@ -123,7 +123,7 @@ class Policy:
                 )
 
     def to_bytes(self) -> bytes:
-        """The stored form. It holds field names and the pattern, so keep it as secret as a record."""
+        """The stored form. It names fields and words, so keep it as secret as a record."""
         return json.dumps([_FORMAT_VERSION, self.fields, self.pattern, self.skip_numbers]).encode()
 
     @classmethod

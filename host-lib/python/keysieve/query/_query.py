@@ -90,7 +90,7 @@ class Query:
         """Raise `UnindexedError` unless an index made under `policy` can answer this query."""
         if policy.restricted:
             for term in _terms(self._tree):
-                policy._require(term.field, term.text)  # noqa: SLF001
+                policy._require(term.field, term.text)
 
     def matches(self, record: Record) -> bool:
         """Whether `record` is a true hit."""
@@ -101,5 +101,5 @@ class Query:
 
         `present` says whether any record has a keyword. The result is None if there is no hit.
         """
-        numbers = self.plan._required([present(keyword) for keyword in self.keywords])  # noqa: SLF001
+        numbers = self.plan._required([present(keyword) for keyword in self.keywords])
         return None if numbers is None else {self.keywords[number] for number in numbers}

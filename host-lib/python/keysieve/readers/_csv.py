@@ -62,7 +62,7 @@ def _sample_rows(sample: Sequence[bytes], encoding: str, delimiter: str) -> list
         for row in itertools.islice(
             filter(None, _rows(iter(sample), encoding, delimiter)), _SAMPLE_ROWS
         ):
-            rows.append(row)  # noqa: PERF402
+            rows.append(row)
     return rows
 
 
@@ -81,16 +81,19 @@ def _find_delimiter(sample: Sequence[bytes], encoding: str) -> str:
     for delimiter in _DELIMITERS:
         rows = _sample_rows(sample, encoding, delimiter)
         width, agreeing = _usual_width(rows)
-        # A delimiter that leaves the header whole is only punctuation in the cells.
-        if agreeing and 2 * agreeing >= sum(row.filled > 1 for row in rows):
+        # Below any title, most rows must agree: otherwise this is only punctuation in the cells.
+        table = [row for row in rows if row.filled]
+        below_title = list(itertools.dropwhile(lambda row: len(row.cells) == 1, table))
+        if agreeing >= min(len(table), 2) and 2 * agreeing > len(below_title):
             scores[delimiter] = (agreeing, width)
     best = [delimiter for delimiter, score in scores.items() if score == max(scores.values())]
     if len(best) > 1:
         raise InputError(f"the delimiter could be {best[0]!r} or {best[1]!r}: give --delimiter")
     if best:
         return best[0]
-    first = decode(sample[0], encoding) if sample else ""
-    return max(_DELIMITERS, key=first.count)
+    # Ragged rows, or a single column: go by the first line, and else split as little as possible.
+    first, text = (decode(b"".join(lines), encoding) for lines in (sample[:1], sample))
+    return max(_DELIMITERS, key=lambda mark: (first.count(mark), -text.count(mark)))
 
 
 def _find_header(rows: Sequence[_Row]) -> _Row:

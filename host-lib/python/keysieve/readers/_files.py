@@ -104,9 +104,9 @@ def _walk(folder: Path, notify: Notify, ancestors: frozenset[Path]) -> Iterator[
 
 
 def sources(paths: Iterable[str | os.PathLike[str]], notify: Notify = warn) -> list[str]:
-    """The files to `read` for these arguments: a Maildir or other folder gives all that it holds."""
-    found = []
-    for path in map(os.fspath, paths):
+    """The files to `read` for these arguments: a Maildir or folder gives all that it holds."""
+    found: list[str] = []
+    for path in [os.fspath(given) for given in paths]:
         with naming(path, notify):
             if path != STDIN and Path(path).is_dir():
                 found += _walk(Path(path), notify, frozenset())

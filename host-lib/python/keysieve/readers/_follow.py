@@ -19,7 +19,7 @@ _QUIET_POLLS = 5  # a writer may go on with the renamed file until it is told to
 _REMEMBERED_BYTES = 256
 
 
-class _Stopped(Exception):  # noqa: N818
+class _Stopped(Exception):
     """Unwinds the readers, so that they do not take a half-written record for a whole one."""
 
 

@@ -36,7 +36,7 @@ def looks_like_message(lines: Sequence[str]) -> bool:
 
 
 def _record(data: bytearray, encoding: str) -> Record:
-    from keysieve.readers import _mime  # noqa: PLC0415 (`email` is slow to import)
+    from keysieve.readers import _mime
 
     record = Record(bytes(data), Context("mail", encoding).to_bytes())
     record.date = _mime.date(record.output())

@@ -30,7 +30,7 @@ _CHARSETS |= {"ks_c_5601-1987": "cp949", "shift_jis": "cp932", "windows-874": "c
 class _RawHeaders(Compat32):
     """Leaves header values alone. The modern policies are slow, and can raise on bad addresses."""
 
-    def header_fetch_parse(self, name: str, value: str) -> str:  # noqa: ARG002
+    def header_fetch_parse(self, name: str, value: str) -> str:
         return value
 
 
@@ -59,7 +59,7 @@ def _decode_words(run: re.Match[str]) -> str:
                 base64.b64decode(raw + b"==") if method in "bB" else quopri.decodestring(raw, True)
             )
         except binascii.Error:
-            data = raw
+            data = b" %s " % raw
         pieces.append((charset.lower(), data))
     # A character may be split between neighbouring words.
     return "".join(

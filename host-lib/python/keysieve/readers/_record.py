@@ -81,7 +81,7 @@ class Record:
             case "csv":
                 return _csv_rows.parse(self.text(), context.delimiter, context.columns)
             case "mail":
-                from keysieve.readers import _mime  # noqa: PLC0415 (`email` is slow to import)
+                from keysieve.readers import _mime
 
                 return _mime.parse(self._narrow(), context.encoding)
         return Document(self.text())
