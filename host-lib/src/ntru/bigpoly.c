@@ -49,6 +49,7 @@ static mp_limb_t *coefficient(ksi_bigpoly a, size_t i) {
 }
 
 static mp_limb_t sign_of(ksi_bigpoly a, size_t i) {
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a coefficient has at least one limb */
     return coefficient(a, i)[a.limbs - 1] >> (GMP_LIMB_BITS - 1);
 }
 

@@ -42,6 +42,7 @@ ks_status ksi_ntru_fingerprint(const ksi_ntru_key *key, const char domain[8],
 /* A toy key, just large enough to run the vector form of every loop. Its seed is zero. */
 enum { TOY_N = 64 };
 
+/* NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): it is no set, so has no id */
 static const ksi_peks_params toy_params = {.n = TOY_N, .q = 12289, .t_bits = 16, .sigma = 168};
 
 static const int16_t toy_basis[4][TOY_N] = {

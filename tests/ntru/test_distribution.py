@@ -1,0 +1,151 @@
+"""Trapdoors must be a spherical Gaussian: any trace of the basis in them leaks the key."""
+
+import numpy as np
+import pytest
+from scipy import linalg
+
+from ntru import model
+from ntru.harness import SETS, Key, ffi, lib
+
+ALARM = 5.5  # standard errors: chance passes it once in 26 million statistics
+
+
+def rotations(a):
+    """The matrix whose row i is x^i a."""
+    return linalg.toeplitz(np.r_[a[0], -a[:0:-1]], a).astype(np.float64)
+
+
+class Frame:
+    """The Gram-Schmidt directions of a basis, by plain QR, in the order that the sampler uses."""
+
+    def __init__(self, key):
+        f, g, big_f, big_g = key.basis
+        order = sorted(range(key.n), key=lambda i: f"{i:0{key.params.log_n}b}"[::-1])
+        blocks = [[rotations(p)[order] for p in row] for row in ((g, -f), (big_g, -big_f))]
+        self.directions, triangle = np.linalg.qr(np.block(blocks).T)
+        self.lengths = abs(np.diag(triangle))
+        self.times_h = rotations(key.h)
+
+    def coordinates(self, key, messages):
+        t = np.array([key.sample(message) for message in messages], np.float64)
+        targets = np.array([key.target(message) for message in messages], np.float64)
+        s = (targets - t @ self.times_h + key.q // 2) % key.q - key.q // 2  # exact: below 2^53
+        return np.hstack([s, t]) @ self.directions / key.sigma
+
+
+def worst_score(key, frame, count):
+    """The largest deviation, in standard errors, of the mean along each direction, and of the
+    variance along each direction and each subtree of directions."""
+    sums = squares = 0
+    for start in range(0, count, 1000):
+        x = frame.coordinates(key, [b"%d" % i for i in range(start, start + 1000)])
+        sums, squares = sums + x.sum(axis=0), squares + (x * x).sum(axis=0)
+    assert squares.mean() / count == pytest.approx(1, abs=0.05 if count < 2000 else 0.004)
+    scores = [sums / np.sqrt(count)]
+    excess = (squares / squares.mean() - 1) * np.sqrt(count / 2)
+    while len(excess) > 1:
+        scores.append(excess)
+        excess = (excess[0::2] + excess[1::2]) / np.sqrt(2)
+    return abs(np.concatenate(scores)).max()
+
+
+@pytest.fixture(scope="module")
+def small_frame():
+    return Frame(Key("paper-512"))
+
+
+def test_the_leaves_are_the_gram_schmidt_lengths(small_frame):
+    key = Key("paper-512")
+    rates = [tree.leaves[j].rate for tree in key.handle.sampler.trees for j in range(key.n // 2)]
+    widths = np.repeat((2 * np.array(rates)) ** -0.5, 2)
+    assert widths == pytest.approx(key.sigma / small_frame.lengths, rel=1e-9)
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_every_key_of_a_set_keeps_its_widths_in_the_samplers_range(name):
+    params = lib.ksi_peks_params_of(SETS[name])
+    assert 1.28 * 1.17 <= params.sigma / params.q**0.5 <= 1.8 / 1.17
+
+
+def test_no_gram_schmidt_direction_stands_out(small_frame):
+    assert worst_score(Key("paper-512"), small_frame, 4000) < ALARM
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("name", ["peks-1024", "paper-512"])
+def test_no_direction_stands_out_in_100_000_trapdoors(name):
+    key = Key(name)
+    assert worst_score(key, Frame(key), 100_000) < ALARM
+
+
+def one_wrong_leaf(sampler):
+    sampler.trees[0].leaves[0] = lib.ksi_gaussian_make_width(1.6**-2)
+
+
+def weak_shift_in_the_tree(sampler):
+    top = getattr(sampler.trees[1], "lambda")[0]
+    top[0:128] = [0.6 * x for x in top[0:128]]
+
+
+def weak_shift_between_rows(sampler):
+    sampler.projection[0:512] = [0.97 * x for x in sampler.projection[0:512]]
+
+
+@pytest.mark.parametrize("plant", [one_wrong_leaf, weak_shift_in_the_tree, weak_shift_between_rows])
+def test_a_planted_fault_stands_out(small_frame, plant):
+    """Each still gives short, valid trapdoors."""
+    key = Key("paper-512")
+    plant(key.handle.sampler)
+    assert worst_score(key, small_frame, 1000) > ALARM
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_trapdoors_are_short_solutions(name):
+    key = Key(name)
+    edges = [np.full(key.n, value, np.uint32) for value in (0, key.q // 2, key.q - 1)]
+    for i, target in enumerate([*edges, *(key.target(b"%d" % i) for i in range(10))]):
+        t = key.sample(b"%d" % i, target=target).astype(np.int64)
+        s = model.centred(target - model.ring_product(t, key.h), key.q)
+        assert 0.9 < np.sqrt((s @ s + t @ t) / (2 * key.n)) / key.sigma <= 1.05
+        assert abs(t).max() <= 2 ** (key.params.t_bits - 1)
+
+
+def test_the_stream_depends_on_the_seed_the_domain_and_the_message():
+    key = Key("paper-512")
+    target = key.target(b"word")
+    found = [key.sample(message, target=target) for message in (b"word", b"word\0", b"")]
+    found.append(key.sample(b"word", target=target, domain=b"TESTONLZ"))
+    key.handle.seed[31] ^= 1
+    found.append(key.sample(b"word", target=target))
+    assert len({t.tobytes() for t in found}) == 5
+
+
+def test_a_fault_gives_an_error_and_no_trapdoor():
+    key = Key("paper-512")
+    key.handle.sampler.F[3] += 1000
+    t = ffi.new("int32_t[]", [1] * key.n)
+    assert key.call(lib.ksi_ntru_sample, b"word", t) == lib.KS_ERR_SELFTEST
+    assert not any(t)
+
+
+@pytest.mark.parametrize("name", ["peks-2048", "paper-1024"])
+def test_centres_and_widths_are_precise(name):
+    """Against the same walk with at least 11 more bits."""
+    key = Key(name)
+    x0, x1 = np.random.default_rng(3).integers(-(key.q // 2), key.q // 2, (2, key.n))
+    integers, path = model.IntegerSampler(bytes(32)), []
+
+    def record(centre, *width):
+        residual = integers(centre, *width)
+        path.append(round(centre - residual))
+        return residual
+
+    plain, precise = key.model(), key.model(np.longdouble)
+    plain.draw(x0, x1, record)
+    replay = iter(path)
+    precise.draw(x0, x1, lambda centre, *_: centre - next(replay))
+
+    assert max(map(abs, plain.centres)) < 2**8
+    assert 0 < abs(np.array(plain.centres) - precise.centres).max() < 2**-42
+    for (_, leaves), (_, exact) in zip(plain.trees, precise.trees, strict=True):
+        assert abs(leaves / exact - 1).max() < 2**-48
