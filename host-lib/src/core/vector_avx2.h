@@ -11,6 +11,9 @@
 #define VEC(operation) _mm256_##operation
 typedef __m256i vec;
 
+/* Holds a loaded value in a register, where the compiler would load it again for each use. */
+#define VEC_KEEP(value) __asm__("" : "+x"(value))
+
 static inline vec vec_load(const void *in) {
     return _mm256_loadu_si256(in);
 }

@@ -5,8 +5,10 @@
 #ifdef KSI_EMULATE_AVX512
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
+#define VEC_KEEP(value) ((void)0)
 #else
 #include <immintrin.h>
+#define VEC_KEEP(value) __asm__("" : "+v"(value))
 #endif
 #include <stdint.h>
 

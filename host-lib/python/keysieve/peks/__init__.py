@@ -1,0 +1,13 @@
+"""NTRU-PEKS: public-key encryption with keyword search. Words are raw bytes.
+
+>>> key = SecretKey.generate("peks-1024")
+>>> ciphertexts = key.public_key.encrypt([b"alice", b"bob"])
+>>> [match.ciphertext for match in search(key.trapdoors([b"bob"]), ciphertexts)]
+[1]
+"""
+
+from keysieve.peks._batches import Ciphertexts, Trapdoors
+from keysieve.peks._keys import PublicKey, SecretKey
+from keysieve.peks._search import Match, Stats, scan, search
+
+__all__ = ["Ciphertexts", "Match", "PublicKey", "SecretKey", "Stats", "Trapdoors", "scan", "search"]

@@ -1,0 +1,264 @@
+/* A scan goes in waves. Each wave is cut into pieces that threads or a card test, and its matches
+ * are delivered in order before the next begins, so memory stays bounded. */
+#include "peks/scan.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/bytes.h"
+#include "core/memory.h"
+#include "core/parallel.h"
+#include "peks/scan_card.h"
+#include "peks/tester.h"
+
+#define FILE_PIECE_BYTES (128 << 10) /* still in the second-level cache after the read */
+#define MEMORY_PIECE_BYTES (1 << 20) /* long enough for prefetching to pay */
+#define PIECE_TESTS 16384            /* a millisecond or so, for threads to finish together */
+#define WAVE_PIECES 512
+#define WAVE_TESTS (1 << 20)       /* for each thread; bounds the matches held */
+#define CARD_WAVE_CIPHERTEXTS 4096 /* hides the loading of trapdoors */
+#define CARD_WAVE_TESTS (1 << 22)
+
+typedef struct {
+    size_t range;
+    uint64_t first; /* within the range */
+    size_t count;
+    size_t place; /* ciphertexts before it in the wave */
+} piece;
+
+typedef struct {
+    uint8_t *buffer;
+    ksi_matches matches;
+    ks_peks_stats stats;
+} worker_state;
+
+typedef struct {
+    const ksi_peks_scan_request *request;
+    const ksi_peks_params *params;
+    size_t ciphertext_bytes, trapdoor_count;
+    struct ksi_card *card;
+    ksi_tester *tester; /* without a card */
+    unsigned threads;
+    worker_state *workers;
+
+    size_t next_range;
+    uint64_t next_first;
+    uint64_t scanned; /* before this wave */
+    piece *pieces;
+    size_t piece_count, wave_count;
+} scan;
+
+static void plan_wave(scan *s) {
+    const size_t trapdoors = s->trapdoor_count ? s->trapdoor_count : 1;
+    const size_t wave_limit = s->card ? ksi_min(CARD_WAVE_CIPHERTEXTS, CARD_WAVE_TESTS / trapdoors)
+                                      : (size_t)WAVE_TESTS / trapdoors * s->threads;
+    s->piece_count = s->wave_count = 0;
+    while (s->next_range < s->request->range_count && s->wave_count < wave_limit &&
+           s->piece_count < (size_t)WAVE_PIECES * s->threads) {
+        const ks_peks_range *range = &s->request->ranges[s->next_range];
+        if (s->next_first == range->count) {
+            s->next_range++;
+            s->next_first = 0;
+            continue;
+        }
+        size_t count = (range->data ? MEMORY_PIECE_BYTES : FILE_PIECE_BYTES) / s->ciphertext_bytes;
+        count = ksi_min(count, s->card ? count : PIECE_TESTS / trapdoors + 8);
+        count = ksi_min(count, wave_limit - s->wave_count);
+        count = ksi_min(count, range->count - s->next_first);
+        s->pieces[s->piece_count++] = (piece){s->next_range, s->next_first, count, s->wave_count};
+        s->next_first += count;
+        s->wave_count += count;
+    }
+}
+
+/* Files are read, not mapped: one that shrinks meanwhile is then an error and not a signal. */
+static ks_status read_exactly(int fd, uint8_t *out, size_t size, uint64_t offset) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t got = pread(fd, out + done, size - done, (off_t)(offset + done));
+        if (got == 0) {
+            return KS_ERR_TRUNCATED;
+        }
+        if (got < 0 && errno != EINTR) {
+            return KS_ERR_IO;
+        }
+        done += got < 0 ? 0 : (size_t)got;
+    }
+    return KS_OK;
+}
+
+/* Points `data` at the piece's ciphertexts, which are read into `buffer` if they are in a file. */
+static ks_status fetch(const scan *s, const piece *p, uint8_t *buffer, const uint8_t **data) {
+    const ks_peks_range *range = &s->request->ranges[p->range];
+    const uint64_t skipped = p->first * s->ciphertext_bytes;
+    *data = range->data ? range->data + skipped : buffer;
+    return range->data ? KS_OK
+                       : read_exactly(range->fd, buffer, p->count * s->ciphertext_bytes,
+                                      range->offset + skipped);
+}
+
+static void observe(const scan *s, const piece *p, const uint8_t *data) {
+    if (s->request->observe) {
+        s->request->observe(s->request->context, p->range, p->first, data, p->count);
+    }
+}
+
+static ks_status test_piece(void *context, size_t index, unsigned worker) {
+    const scan *s = context;
+    const piece *p = &s->pieces[index];
+    worker_state *mine = &s->workers[worker];
+    const uint8_t *data;
+    ks_status status = fetch(s, p, mine->buffer, &data);
+    if (status == KS_OK) {
+        status = ksi_tester_run(s->tester, data, p->count, s->scanned + p->place, &mine->matches,
+                                &mine->stats);
+        observe(s, p, data);
+    }
+    return status;
+}
+
+static ks_status test_wave_on_card(const scan *s) {
+    worker_state *only = s->workers;
+    for (const piece *p = s->pieces; p < s->pieces + s->piece_count; p++) {
+        uint8_t *place = only->buffer + p->place * s->ciphertext_bytes;
+        const uint8_t *data;
+        const ks_status status = fetch(s, p, place, &data);
+        if (status != KS_OK) {
+            return status;
+        }
+        if (data != place) {
+            memcpy(place, data, p->count * s->ciphertext_bytes);
+        }
+        observe(s, p, place);
+    }
+    return ksi_peks_card_scan(s->card, s->params, s->request->trapdoors, s->trapdoor_count,
+                              s->request->flags & KS_PEKS_EXACT, only->buffer, s->wave_count,
+                              s->scanned, &only->matches, &only->stats);
+}
+
+static ks_status deliver(scan *s) {
+    ksi_matches *all = &s->workers->matches;
+    for (worker_state *other = s->workers + 1; other < s->workers + s->threads; other++) {
+        while (other->matches.count) {
+            if (ksi_matches_add(all, &other->matches.items[--other->matches.count]) != KS_OK) {
+                return KS_ERR_MEMORY;
+            }
+        }
+    }
+    ksi_matches_sort(all);
+    s->scanned += s->wave_count;
+    const int stop = s->request->sink(s->request->context, all->items, all->count, s->scanned);
+    all->count = 0;
+    return stop ? KS_ERR_CANCELLED : KS_OK;
+}
+
+static ks_status check_request(const ksi_peks_scan_request *request) {
+    if (!request->sink || (request->flags & ~KS_PEKS_EXACT) ||
+        (!request->ranges && request->range_count)) {
+        return KS_ERR_ARGUMENT;
+    }
+    const size_t each = ks_peks_trapdoor_bytes(request->set);
+    if (!each) {
+        return KS_ERR_SET;
+    }
+    const size_t count = request->trapdoors_size / each;
+    if (!ksi_holds(request->trapdoors, request->trapdoors_size, count, each)) {
+        return KS_ERR_LENGTH;
+    }
+    for (size_t i = 0; i < request->range_count; i++) {
+        const ks_peks_range *range = &request->ranges[i];
+        const uint64_t start = range->data ? 0 : range->offset;
+        if (start > INT64_MAX ||
+            range->count > (INT64_MAX - start) / ks_peks_ciphertext_bytes(request->set)) {
+            return KS_ERR_LENGTH;
+        }
+    }
+    return count > KS_PEKS_MAX_TRAPDOORS ? KS_ERR_LIMIT : KS_OK;
+}
+
+static ks_status prepare(scan *s) {
+    s->pieces = ksi_allocate((size_t)WAVE_PIECES * s->threads, sizeof *s->pieces);
+    s->workers = ksi_allocate(s->threads, sizeof *s->workers);
+    if (!s->pieces || !s->workers) {
+        return KS_ERR_MEMORY;
+    }
+    for (unsigned i = 0; i < s->threads; i++) {
+        s->workers[i].buffer =
+            aligned_alloc(KSI_CACHE_LINE,
+                          s->card ? CARD_WAVE_CIPHERTEXTS * s->ciphertext_bytes : FILE_PIECE_BYTES);
+        if (!s->workers[i].buffer) {
+            return KS_ERR_MEMORY;
+        }
+    }
+    return s->card ? KS_OK
+                   : ksi_tester_new(&s->tester, s->params, s->request->trapdoors, s->trapdoor_count,
+                                    s->request->flags & KS_PEKS_EXACT);
+}
+
+static ks_peks_stats finish(scan *s) {
+    ks_peks_stats total = {.tests = s->scanned * s->trapdoor_count};
+    for (unsigned i = 0; s->workers && i < s->threads; i++) {
+        worker_state *worker = &s->workers[i];
+        total.probes += worker->stats.probes;
+        total.confirms += worker->stats.confirms;
+        total.cycles += worker->stats.cycles;
+        total.lanes += worker->stats.lanes;
+        ksi_matches_free(&worker->matches);
+        free(worker->buffer);
+    }
+    ksi_tester_free(s->tester);
+    free(s->workers);
+    free(s->pieces);
+    return total;
+}
+
+ks_status ksi_peks_scan(const ksi_peks_scan_request *request, ks_peks_stats *stats) {
+    ks_status status = check_request(request);
+    if (status != KS_OK) {
+        return status;
+    }
+    scan s = {
+        .request = request,
+        .params = ksi_peks_params_of(request->set),
+        .ciphertext_bytes = ks_peks_ciphertext_bytes(request->set),
+        .trapdoor_count = request->trapdoors_size / ks_peks_trapdoor_bytes(request->set),
+        .card = request->trapdoors_size ? ksi_device_card(request->device) : NULL,
+    };
+    s.threads = s.card ? 1 : ks_device_threads(request->device);
+
+    status = prepare(&s);
+    while (status == KS_OK) {
+        plan_wave(&s);
+        if (!s.wave_count) {
+            break;
+        }
+        status = s.card ? test_wave_on_card(&s)
+                        : ksi_parallel_for(s.threads, s.piece_count, test_piece, &s);
+        if (status == KS_OK) {
+            status = deliver(&s);
+        }
+    }
+    const ks_peks_stats total = finish(&s);
+    if (stats) {
+        *stats = total;
+    }
+    return status;
+}
+
+ks_status ks_peks_test(ks_device *device, ks_peks_set set, const uint8_t *trapdoors,
+                       size_t trapdoors_size, const ks_peks_range *ranges, size_t range_count,
+                       unsigned flags, ks_peks_sink sink, void *context, ks_peks_stats *stats) {
+    const ksi_peks_scan_request request = {device,      set,   trapdoors, trapdoors_size, ranges,
+                                           range_count, flags, sink,      NULL,           context};
+    return ksi_peks_scan(&request, stats);
+}
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+__attribute__((weak)) ks_status ksi_peks_card_scan(struct ksi_card *card,
+                                                   const ksi_peks_params *params,
+                                                   const uint8_t *trapdoors, size_t trapdoor_count,
+                                                   bool exact, const uint8_t *ciphertexts,
+                                                   size_t count, uint64_t first,
+                                                   ksi_matches *matches, ks_peks_stats *stats) {
+    return KS_ERR_DEVICE_UNSUPPORTED;
+}
