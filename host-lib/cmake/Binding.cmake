@@ -13,7 +13,3 @@ add_custom_command(
   DEPENDS keysieve)
 add_custom_target(keysieve_python ALL
   DEPENDS ${KEYSIEVE_PACKAGE}/binding.py ${KEYSIEVE_PACKAGE}/libkeysieve.so)
-
-if(SKBUILD)
-  install(DIRECTORY ${KEYSIEVE_PACKAGE} DESTINATION . PATTERN __pycache__ EXCLUDE)
-endif()

@@ -3,9 +3,16 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
 find_package(Threads REQUIRED)
 
+# Before the system's folders, look in the project's toolchain and beside Python (as for conda).
+cmake_path(SET python_prefix NORMALIZE "${Python_STDLIB}/../..")
+set(KEYSIEVE_PREFIXES $ENV{TOOLS} ${PROJECT_SOURCE_DIR}/build/tools)
+if(NOT python_prefix MATCHES "^/usr/?$")
+  list(APPEND KEYSIEVE_PREFIXES ${python_prefix})
+endif()
+
 function(keysieve_require name header package)
-  find_path(${name}_INCLUDE_DIR ${header})
-  find_library(${name}_LIBRARY ${name})
+  find_path(${name}_INCLUDE_DIR ${header} HINTS ${KEYSIEVE_PREFIXES} PATH_SUFFIXES include)
+  find_library(${name}_LIBRARY ${name} HINTS ${KEYSIEVE_PREFIXES} PATH_SUFFIXES lib)
   if(NOT ${name}_INCLUDE_DIR OR NOT ${name}_LIBRARY)
     message(FATAL_ERROR "keysieve needs lib${name} with its headers (Debian: ${package})")
   endif()
