@@ -1,0 +1,1 @@
+"""A searchable archive of sealed records: see docs/archive.md."""

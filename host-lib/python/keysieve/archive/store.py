@@ -1,0 +1,181 @@
+"""What a client may ask of a store. Only sealed bytes, trapdoors and public facts cross here."""
+
+from __future__ import annotations
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from keysieve.archive.ids import RecordId
+
+if TYPE_CHECKING:
+    from keysieve.device import Device
+
+__all__ = [
+    "Answer",
+    "Damage",
+    "Listing",
+    "Progress",
+    "Recipient",
+    "ScanStats",
+    "SearchResult",
+    "SegmentInfo",
+    "Store",
+    "open_store",
+]
+
+Progress = Callable[[int, int], object]
+"""Is told now and then how much is done, and how much there is in all."""
+
+
+class Recipient(NamedTuple):
+    """One key's index in a segment."""
+
+    key_id: str
+    set_name: str
+    keywords: int
+    entries: int
+
+
+class SegmentInfo(NamedTuple):
+    """What a segment says of itself in the clear."""
+
+    id: str
+    size: int
+    checksum: int  # 32 bits; changes when a record is deleted
+    epoch: str | None  # YYYY-MM or YYYY-MM-DD
+    records: int  # deleted ones included
+    deleted: int
+    recipients: tuple[Recipient, ...]
+    restrictions: tuple[str, ...]  # of "fields", "pattern", "numbers": how indexing was limited
+    replaces: tuple[str, ...]  # every segment that `reindex` has folded into this one
+
+
+class Damage(NamedTuple):
+    """A segment that could not be used, and why."""
+
+    segment: str
+    reason: str
+
+
+class Listing(NamedTuple):
+    """A store's segments, oldest first, without those that others have replaced."""
+
+    segments: list[SegmentInfo]
+    damaged: list[Damage]
+
+
+class ScanStats(NamedTuple):
+    """The work of one pass. `cycles` and `lanes` come from a device's counters, else are 0."""
+
+    device: str
+    tests: int = 0
+    probes: int = 0
+    confirms: int = 0
+    seconds: float = 0.0
+    cycles: int = 0
+    lanes: int = 0
+
+
+class Answer(NamedTuple):
+    """The answer to one query file. It is complete only if `damaged` and `unindexed` are empty."""
+
+    hits: list[dict[str, int]]  # for each query: segment id -> bitmap, bit i for record i
+    searched: int  # segments searched
+    other_keys: int  # segments not sealed for the query's key
+    other_epochs: int  # segments of dates for which the file has no trapdoors
+    damaged: list[Damage]
+    unindexed: dict[int, list[str]]  # query -> segments left out, whose index may lack a word of it
+
+    def ids(self, query: int = 0) -> Iterator[RecordId]:
+        """The records that a query found, in ascending order."""
+        for segment, bitmap in sorted(self.hits[query].items()):
+            for bit in re.finditer("1", f"{bitmap:b}"[::-1]):
+                yield RecordId(segment, bit.start())
+
+    def count(self, query: int = 0) -> int:
+        """How many records a query found."""
+        return sum(bitmap.bit_count() for bitmap in self.hits[query].values())
+
+
+class SearchResult(NamedTuple):
+    """One answer for each query file, and the cost of the pass that they shared."""
+
+    answers: list[Answer]
+    stats: ScanStats
+
+
+class Store(ABC):
+    """A collection of segments. Implementations are safe across threads and processes.
+
+    A segment that is not there raises `NotFoundError`, and bytes that are not a sound segment
+    raise `DamagedError`.
+    """
+
+    location: str
+    """An absolute path or a URL, the same however the store was named."""
+
+    @abstractmethod
+    def segments(self) -> Listing:
+        """List the segments. Reads only their envelopes."""
+
+    @abstractmethod
+    def add(self, chunks: Iterable[bytes]) -> SegmentInfo:
+        """Check a segment and store it, atomically and durably.
+
+        Adding a segment again changes nothing. One that claims to replace others is refused.
+        """
+
+    @abstractmethod
+    def replace(self, chunks: Iterable[bytes], expected: Mapping[str, int]) -> SegmentInfo:
+        """Add a segment and remove those that it replaces, in one step.
+
+        `expected` maps each of those to its checksum. If one has changed since, for example by a
+        deletion, this raises `ConflictError` and changes nothing.
+        """
+
+    @abstractmethod
+    def search(
+        self,
+        query_files: Sequence[bytes],
+        *,
+        segments: Collection[str] | None = None,
+        device: Device | None = None,
+        progress: Progress | None = None,
+    ) -> SearchResult:
+        """Answer several query files in one pass, over all segments or only those named."""
+
+    @abstractmethod
+    def envelope(self, segment: str) -> bytes:
+        """A segment's header and directory: what a secret key needs to open its records."""
+
+    @abstractmethod
+    def fetch(self, segment: str, indexes: Sequence[int]) -> list[bytes]:
+        """Sealed records, in the order asked. A deleted record is empty."""
+
+    @abstractmethod
+    def delete(self, segment: str, indexes: Collection[int]) -> int:
+        """Erase records, leaving tombstones. Return how many were not already deleted."""
+
+    @abstractmethod
+    def verify(
+        self, segments: Collection[str] | None = None, *, progress: Progress | None = None
+    ) -> Listing:
+        """Read every byte of all segments, or of those named, and sort sound from damaged."""
+
+
+def open_store(location: str | os.PathLike[str] | Store, *, create: bool = False) -> Store:
+    """Open a folder, or a server's URL. With `create`, a missing folder is made."""
+    if isinstance(location, Store):
+        return location
+    location = os.fspath(location)
+    if location.startswith(("http://", "https://")):
+        from importlib import import_module
+
+        remote: Store = import_module("keysieve.server.client").RemoteStore(location)
+        return remote
+    from keysieve.archive.folder import FolderStore  # type: ignore[import-not-found]
+
+    return FolderStore(location, create=create)  # type: ignore[no-any-return]
