@@ -12,7 +12,7 @@
 typedef __m256i vec;
 
 /* Holds a loaded value in a register, where the compiler would load it again for each use. */
-#define VEC_KEEP(value) __asm__("" : "+x"(value))
+#define VEC_KEEP(value) __asm__ volatile("" : "+x"(value))
 
 static inline vec vec_load(const void *in) {
     return _mm256_loadu_si256(in);
@@ -49,12 +49,16 @@ static inline void vec_exchange(vec *x, vec *y, unsigned width) {
 
 /* Adds to each lane the two products of its signed 16-bit halves. */
 static inline vec vec_dot16(vec sum, vec a, vec b) {
-    return _mm256_add_epi32(sum, _mm256_madd_epi16(a, b));
+    /* With the intrinsic, GCC copies each sum in and out, and spills a register tile. */
+    __asm__("vpaddd %1, %0, %0" : "+x"(sum) : "x"(_mm256_madd_epi16(a, b)));
+    return sum;
 }
 
-/* The sum of the 128-bit parts. */
-static inline __m128i vec_fold(vec value) {
-    return _mm_add_epi32(_mm256_castsi256_si128(value), _mm256_extracti128_si256(value, 1));
+/* Lane i of the result is the sum of the lanes of values[i]. */
+static inline __m128i vec_sum4(const vec values[4]) {
+    const vec sums = _mm256_hadd_epi32(_mm256_hadd_epi32(values[0], values[1]),
+                                       _mm256_hadd_epi32(values[2], values[3]));
+    return _mm_add_epi32(_mm256_castsi256_si128(sums), _mm256_extracti128_si256(sums, 1));
 }
 
 static inline vec vec_repeat128(__m128i value) {

@@ -6,9 +6,13 @@
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 #define VEC_KEEP(value) ((void)0)
+#define VEC_ACCUMULATE(name, sum, a, b) ((sum) = _mm512_##name##_epi32(sum, a, b))
 #else
 #include <immintrin.h>
-#define VEC_KEEP(value) __asm__("" : "+v"(value))
+#define VEC_KEEP(value) __asm__ volatile("" : "+v"(value))
+/* With the intrinsics, GCC copies each sum in and out, and spills a register tile. */
+#define VEC_ACCUMULATE(name, sum, a, b)                                                            \
+    __asm__("vp" #name " %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b))
 #endif
 #include <stdint.h>
 
@@ -45,12 +49,24 @@ static inline void vec_exchange(vec *x, vec *y, unsigned width) {
 }
 
 static inline vec vec_dot16(vec sum, vec a, vec b) {
-    return _mm512_dpwssd_epi32(sum, a, b);
+    VEC_ACCUMULATE(dpwssd, sum, a, b);
+    return sum;
 }
 
-static inline __m128i vec_fold(vec value) {
+/* Adds to each lane the four products of its bytes: a's unsigned, b's signed. Not on AVX2. */
+static inline vec vec_dot8(vec sum, vec a, vec b) {
+    VEC_ACCUMULATE(dpbusd, sum, a, b);
+    return sum;
+}
+
+static inline __m128i vec_sum4(const vec values[4]) {
+    const vec a = _mm512_add_epi32(_mm512_unpacklo_epi32(values[0], values[1]),
+                                   _mm512_unpackhi_epi32(values[0], values[1]));
+    const vec b = _mm512_add_epi32(_mm512_unpacklo_epi32(values[2], values[3]),
+                                   _mm512_unpackhi_epi32(values[2], values[3]));
+    const vec sums = _mm512_add_epi32(_mm512_unpacklo_epi64(a, b), _mm512_unpackhi_epi64(a, b));
     const __m256i half =
-        _mm256_add_epi32(_mm512_castsi512_si256(value), _mm512_extracti64x4_epi64(value, 1));
+        _mm256_add_epi32(_mm512_castsi512_si256(sums), _mm512_extracti64x4_epi64(sums, 1));
     return _mm_add_epi32(_mm256_castsi256_si128(half), _mm256_extracti128_si256(half, 1));
 }
 

@@ -6,18 +6,15 @@
 #include "core/memory.h"
 #include "peks/confirm.h"
 
-/* Trapdoors meet the ciphertexts a block at a time, sized to stay in a 512 KiB second-level cache.
- */
+/* Trapdoors meet the ciphertexts in blocks that stay in a 512 KiB second-level cache. */
 #define BLOCK_COEFFICIENTS (128 << 10)
 #define MAX_BLOCK 256
-/* How many ciphertexts ahead of the sieve the prefetches run. */
-#define PREFETCH_DISTANCE 2
 
 struct ksi_tester {
     const ksi_peks_params *params;
     const ksi_ntt *ntt;
     size_t count;
-    int16_t *reversed;    /* for the sieve; NULL without it */
+    ksi_sieve sieve;      /* empty if every pair goes to Confirm */
     uint32_t *transforms; /* NTT(t), for Confirm */
 };
 
@@ -33,10 +30,10 @@ ks_status ksi_tester_new(ksi_tester **tester, const ksi_peks_params *params,
         .params = params,
         .ntt = ksi_ntt_shared(n, params->q),
         .count = count,
-        .reversed = sieves ? ksi_allocate(count * n, sizeof(int16_t)) : NULL,
         .transforms = ksi_allocate(count * n, sizeof(uint32_t)),
     };
-    if (!made->ntt || !made->transforms || (sieves && !made->reversed)) {
+    if (!made->ntt || !made->transforms ||
+        (sieves && ksi_sieve_init(&made->sieve, params, count) != KS_OK)) {
         ksi_tester_free(made);
         *tester = NULL;
         return KS_ERR_MEMORY;
@@ -46,8 +43,8 @@ ks_status ksi_tester_new(ksi_tester **tester, const ksi_peks_params *params,
     for (size_t i = 0; i < count; i++) {
         ksi_unpack_signed(t, trapdoors + i * ks_peks_trapdoor_bytes(params->id), n, params->t_bits);
         ksi_ntt_forward_signed(made->ntt, made->transforms + i * n, t);
-        for (size_t j = 0; sieves && j < n; j++) {
-            made->reversed[i * n + j] = (int16_t)t[n - 1 - j];
+        if (sieves) {
+            ksi_sieve_set(&made->sieve, i, t);
         }
     }
     ksi_wipe(t, sizeof t);
@@ -57,48 +54,63 @@ ks_status ksi_tester_new(ksi_tester **tester, const ksi_peks_params *params,
 void ksi_tester_free(ksi_tester *tester) {
     if (tester) {
         const size_t coefficients = tester->count * tester->params->n;
-        ksi_wipe_and_free(tester->reversed, coefficients * sizeof(int16_t));
+        ksi_sieve_clear(&tester->sieve);
         ksi_wipe_and_free(tester->transforms, coefficients * sizeof(uint32_t));
         free(tester);
     }
 }
 
+/* The job's ciphertexts are numbered from `first`. */
+static ks_status confirm_survivors(const ksi_tester *tester, ksi_confirmer *confirmer,
+                                   const ksi_sieve_job *job, uint64_t first, uint64_t *confirms) {
+    unsigned surviving = 0;
+    for (size_t i = 0; i < job->trapdoor_count; i++) {
+        surviving |= job->survivors[i];
+    }
+    ks_status status = KS_OK;
+    for (; surviving; surviving &= surviving - 1) {
+        const unsigned c = (unsigned)__builtin_ctz(surviving);
+        const size_t size = ks_peks_ciphertext_bytes(tester->params->id);
+        ksi_confirm_load(confirmer, job->ciphertexts + c * size, first + c);
+        for (size_t i = 0; i < job->trapdoor_count && status == KS_OK; i++) {
+            if (job->survivors[i] >> c & 1) {
+                const size_t trapdoor = job->first_trapdoor + i;
+                status = ksi_confirm(confirmer, tester->transforms + trapdoor * tester->params->n,
+                                     (uint32_t)trapdoor);
+                ++*confirms;
+            }
+        }
+    }
+    return status;
+}
+
 ks_status ksi_tester_run(const ksi_tester *tester, const uint8_t *ciphertexts, size_t count,
                          uint64_t first, ksi_matches *matches, ks_peks_stats *stats) {
-    const size_t n = tester->params->n, size = ks_peks_ciphertext_bytes(tester->params->id);
-    const size_t block = ksi_min(MAX_BLOCK, BLOCK_COEFFICIENTS / n);
-    const ksi_sieve sieve = {tester->params, tester->reversed};
+    const size_t size = ks_peks_ciphertext_bytes(tester->params->id);
+    const size_t block = ksi_min(MAX_BLOCK, BLOCK_COEFFICIENTS / tester->params->n);
     ksi_sieve_kernel *const kernel = ksi_sieve_best_kernel();
-    uint64_t probes = 0, confirms = 0;
+    uint64_t probes = 0, confirms = 0; /* not in `stats`, whose cache line a thread may share */
+    uint8_t survivors[MAX_BLOCK];
+    ksi_sieve_job job = {.end = ciphertexts + count * size, .survivors = survivors};
     ksi_confirmer confirmer;
     ksi_confirm_start(&confirmer, tester->params, tester->ntt, matches);
 
-    for (size_t base = 0; base < tester->count; base += block) {
-        for (size_t c = 0; c < count; c++) {
-            const uint8_t *ciphertext = ciphertexts + c * size;
-            const uint8_t *upcoming =
-                ciphertexts + ksi_min(c + PREFETCH_DISTANCE, count - 1) * size;
-            uint32_t candidates[MAX_BLOCK];
-            size_t left = ksi_min(block, tester->count - base);
-            for (size_t i = 0; i < left; i++) {
-                candidates[i] = (uint32_t)(base + i);
+    ks_status status = KS_OK;
+    for (; job.first_trapdoor < tester->count; job.first_trapdoor += block) {
+        job.trapdoor_count = ksi_min(block, tester->count - job.first_trapdoor);
+        for (size_t c = 0; c < count && status == KS_OK; c += KSI_SIEVE_MAX_CIPHERTEXTS) {
+            job.ciphertexts = ciphertexts + c * size;
+            job.ciphertext_count = ksi_min(KSI_SIEVE_MAX_CIPHERTEXTS, count - c);
+            if (tester->sieve.count) {
+                memset(survivors, 0, job.trapdoor_count);
+                probes += kernel(&tester->sieve, &job);
+            } else {
+                memset(survivors, (1 << job.ciphertext_count) - 1, job.trapdoor_count);
             }
-            if (tester->reversed) {
-                left = kernel(&sieve, ciphertext, upcoming, candidates, left, &probes);
-            }
-            if (left) {
-                ksi_confirm_load(&confirmer, ciphertext, first + c);
-            }
-            for (size_t i = 0; i < left; i++, confirms++) {
-                const ks_status status =
-                    ksi_confirm(&confirmer, tester->transforms + candidates[i] * n, candidates[i]);
-                if (status != KS_OK) {
-                    return status;
-                }
-            }
+            status = confirm_survivors(tester, &confirmer, &job, first + c, &confirms);
         }
     }
     stats->probes += probes;
     stats->confirms += confirms;
-    return ksi_confirm_flush(&confirmer);
+    return status == KS_OK ? ksi_confirm_flush(&confirmer) : status;
 }
