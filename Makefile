@@ -46,7 +46,7 @@ host: spec $(BUILD)/host/build.ninja $(BUILD)/bin/keysieve ## Build only the lib
 	@$(TOOLS)/bin/ninja -C $(BUILD)/host -j $(JOBS) --quiet
 
 -include rtl/rules.mk firmware/rules.mk sim/rules.mk sim/plugin/rules.mk fpga/rules.mk
--include host-lib/cmake/rules.mk
+-include host-lib/cmake/rules.mk tests/rules.mk
 include .ci/lint.mk
 
 all: $(DEFAULT_TARGETS) ## Build the library, build/bin/keysieve and the simulated core

@@ -27,6 +27,6 @@ lint-docs: $(TOOLCHAIN)
 
 format: $(TOOLCHAIN) $(if $(FILES),,$(FORMAT_TARGETS)) ## Format the code and refresh generated tables
 	@$(if $(C_FILES),$(TOOLS)/bin/clang-format -i $(C_FILES))
-	@$(if $(PYTHON_FILES),$(PY) -m ruff check --quiet --select I,F401 --fix $(PYTHON_FILES))
+	@$(if $(PYTHON_FILES),$(PY) -m ruff check --quiet --select I --select F401 --fix $(PYTHON_FILES))
 	@$(if $(PYTHON_FILES),$(PY) -m ruff format --quiet $(PYTHON_FILES))
 	@$(SPECGEN) --docs docs

@@ -27,6 +27,11 @@ uint64_t ks_bench_multiply_add(uint64_t rounds) {
                         ksi_bench_multiply_add_avx512(rounds));
 }
 
+size_t ks_bench_probe_products(size_t n) {
+    /* A's low 16 bits take n. Its high 8 take as many again, or half that with bytes on AVX-512. */
+    return ksi_cpu_level() == KSI_CPU_AVX512 ? n + n / 2 : 2 * n;
+}
+
 ks_status ks_bench_ntt(size_t n, uint32_t q, int inverse, size_t count) {
     const ksi_ntt *ntt = ksi_ntt_shared(n, q);
     if (!ntt) {

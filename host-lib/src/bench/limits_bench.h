@@ -11,6 +11,9 @@ uint32_t ks_bench_read(const uint8_t *data, size_t size);
  * summed. */
 uint64_t ks_bench_multiply_add(uint64_t rounds);
 
+/* The sieve's multiply-add instructions for one probe of length n, counted as such products. */
+size_t ks_bench_probe_products(size_t n);
+
 /* Runs `count` forward or inverse transforms of one polynomial. */
 KS_CHECKED ks_status ks_bench_ntt(size_t n, uint32_t q, int inverse, size_t count);
 
