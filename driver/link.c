@@ -5,7 +5,7 @@
 static const struct {
     const char *kind;
     ks_status (*open)(ksi_link **link, const char *address); /* NULL: no driver in this release */
-} LINKS[] = {{"sim", ksi_sim_link_open}, {"usb", NULL}, {"pcie", NULL}};
+} LINKS[] = {{"sim", ksi_sim_link_open}, {"usb", NULL}, {"pcie", ksi_pcie_link_open}};
 
 ks_status ksi_link_open(ksi_link **link, const char *name) {
     size_t kind_length = strcspn(name, ":");

@@ -38,4 +38,7 @@ KS_CHECKED ks_status ksi_link_open(ksi_link **link, const char *name);
 /* The Verilated core in $KEYSIEVE_SIM_DIR/ADDRESS.so; `address` may be NULL for the default. */
 KS_CHECKED ks_status ksi_sim_link_open(ksi_link **link, const char *address);
 
+/* The card at a PCI address, such as "0000:03:00.0"; NULL for the first. */
+KS_CHECKED ks_status ksi_pcie_link_open(ksi_link **link, const char *address);
+
 #endif

@@ -3,6 +3,7 @@
 #define KSI_DRIVER_PCIE_SYSFS_H
 
 #include <keysieve/cards.h>
+#include <stdbool.h>
 
 /* The memory that an open card locks. It is aligned to its size, and so to any size of page. */
 #define KSI_PCIE_MEMORY_BYTES 0x200000
@@ -11,6 +12,7 @@ typedef struct ksi_pcie_board {
     uint32_t id;
     const char *name, *part, *hard_block;
     uint32_t link_lanes, engines, dies;
+    bool hbm;
 } ksi_pcie_board;
 
 typedef struct ksi_pcie_slot {

@@ -1,0 +1,10 @@
+#ifndef KSI_DRIVER_PCIE_LINK_H
+#define KSI_DRIVER_PCIE_LINK_H
+
+#include "driver/link.h"
+#include "driver/pcie/vfio.h"
+
+/* A link over a function that is already open. It owns `vfio`, even on failure. */
+KS_CHECKED ks_status ksi_pcie_link_attach(ksi_link **link, ksi_vfio *vfio);
+
+#endif
