@@ -37,6 +37,15 @@ static inline uint32_t ksi_ct_select(uint32_t mask, uint32_t if_set, uint32_t if
     return if_clear ^ (mask & (if_set ^ if_clear));
 }
 
+/* The mask of whether two strings differ. */
+static inline uint32_t ksi_ct_differ(const uint8_t *a, const uint8_t *b, size_t size) {
+    uint8_t seen = 0;
+    for (size_t i = 0; i < size; i++) {
+        seen |= a[i] ^ b[i];
+    }
+    return ~ksi_ct_equal(ksi_ct_barrier(seen), 0);
+}
+
 /* Copies `in` over `out` if the mask is set. */
 static inline void ksi_ct_copy(uint32_t mask, uint8_t *out, const uint8_t *in, size_t size) {
     mask = ksi_ct_barrier(mask);

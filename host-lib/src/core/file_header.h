@@ -19,4 +19,9 @@ void ksi_file_header_write(uint8_t out[KSI_FILES_HEADER_BYTES], const ksi_file_h
 KS_CHECKED ks_status ksi_file_header_read(ksi_file_header *header, uint8_t kind, const uint8_t *in,
                                           size_t size);
 
+/* For a part of a file whose size is known. */
+static inline ks_status ksi_file_expect(size_t size, size_t expected) {
+    return size < expected ? KS_ERR_TRUNCATED : size > expected ? KS_ERR_LENGTH : KS_OK;
+}
+
 #endif

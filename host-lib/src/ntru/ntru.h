@@ -3,10 +3,12 @@
 #ifndef KSI_NTRU_NTRU_H
 #define KSI_NTRU_NTRU_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "peks/params.h"
+#include "ring/ntt.h"
 
 /* Immutable once made, so threads may share it. `params` must outlive it. */
 typedef struct ksi_ntru_key ksi_ntru_key;
@@ -34,6 +36,12 @@ const uint32_t *ksi_ntru_public(const ksi_ntru_key *key);
 KS_CHECKED ks_status ksi_ntru_sample(const ksi_ntru_key *key, const char domain[8],
                                      const uint8_t *message, size_t message_len,
                                      const uint32_t *target, int32_t *t);
+
+/* Whether t is as short a solution for `target` as ksi_ntru_sample gives, under the public key
+ * whose transform is `h_ntt`. The coefficients of t are below q in size. Only the verdict is made
+ * public. */
+bool ksi_ntru_verify(const ksi_peks_params *params, const ksi_ntt *ntt, const uint32_t *h_ntt,
+                     const uint32_t *target, const int32_t *t);
 
 /* For known answers: a hash of every floating-point bit that the same ksi_ntru_sample call
  * relies on (the roots of unity, the tree, each centre). As secret as the key. */

@@ -41,18 +41,31 @@ static void reduce_target(workspace *work, const ksi_ntru_key *key, const uint32
 }
 
 /* |(s, t)|^2, where s = target - t*h mod q is found without the sampler's help. */
-static uint64_t squared_norm(workspace *work, const ksi_ntru_key *key, const uint32_t *target,
-                             const int32_t *t) {
-    const uint32_t q = key->params->q;
-    ksi_ntt_forward_signed(key->ntt, work->product, t);
-    ksi_ntt_multiply(key->ntt, work->product, work->product, key->h_ntt);
-    ksi_ntt_inverse(key->ntt, work->product);
+static uint64_t squared_norm(uint32_t *product, const ksi_ntt *ntt, const uint32_t *h_ntt,
+                             const uint32_t *target, const int32_t *t) {
+    const uint32_t q = ntt->modulus.q;
+    ksi_ntt_forward_signed(ntt, product, t);
+    ksi_ntt_multiply(ntt, product, product, h_ntt);
+    ksi_ntt_inverse(ntt, product);
     uint64_t sum = 0;
-    for (size_t i = 0; i < key->params->n; i++) {
-        const int64_t s = ksi_mod_centre(ksi_mod_fold(target[i] + q - work->product[i], q), q);
+    for (size_t i = 0; i < ntt->n; i++) {
+        const int64_t s = ksi_mod_centre(ksi_mod_fold(target[i] + q - product[i], q), q);
         sum += (uint64_t)(s * s) + (uint64_t)((int64_t)t[i] * t[i]);
     }
     return sum;
+}
+
+/* (1.05 sigma)^2 2N, where 1.05^2 = 441/400. */
+static uint64_t norm_limit(const ksi_peks_params *params) {
+    return UINT64_C(441) * params->sigma * params->sigma * 2 * params->n / 400;
+}
+
+bool ksi_ntru_verify(const ksi_peks_params *params, const ksi_ntt *ntt, const uint32_t *h_ntt,
+                     const uint32_t *target, const int32_t *t) {
+    uint32_t product[KSI_FFT_MAX_N];
+    const uint64_t norm = squared_norm(product, ntt, h_ntt, target, t);
+    ksi_wipe(product, sizeof product);
+    return !ksi_ntru_rejected((norm | (norm_limit(params) - norm)) >> 63);
 }
 
 /* Non-zero unless every coefficient fits t_bits signed. */
@@ -73,8 +86,7 @@ ks_status ksi_ntru_sample_traced(const ksi_ntru_key *key, const char domain[8],
     if (trace && !centres) {
         return KS_ERR_MEMORY;
     }
-    /* (1.05 sigma)^2 2N, where 1.05^2 = 441/400. */
-    const uint64_t limit = UINT64_C(441) * params->sigma * params->sigma * 2 * params->n / 400;
+    const uint64_t limit = norm_limit(params);
     workspace work;
     open_stream(&work.stream, key, domain, message, message_len);
     reduce_target(&work, key, target);
@@ -86,7 +98,7 @@ ks_status ksi_ntru_sample_traced(const ksi_ntru_key *key, const char domain[8],
         if (trace) {
             ksi_shake_absorb(trace, centres, centres_size);
         }
-        const uint64_t norm = squared_norm(&work, key, target, t);
+        const uint64_t norm = squared_norm(work.product, key->ntt, key->h_ntt, target, t);
         /* Chance cannot double the norm, but a fault does. To retry then would hand out a
          * different trapdoor from the one that a sound run gives. */
         if (ksi_ntru_rejected((norm | (4 * limit - norm)) >> 63)) {

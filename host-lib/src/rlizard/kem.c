@@ -63,11 +63,7 @@ static ks_status decapsulate_one(void *context, size_t index, unsigned worker) {
     } work;
     ksi_rlizard_decrypt(job->key->set, job->encryptor.ring, &job->s, ciphertext, work.delta);
     ciphertext_of(job, work.delta, work.expected);
-    uint8_t difference = 0;
-    for (size_t i = 0; i < size; i++) {
-        difference |= ciphertext[i] ^ work.expected[i];
-    }
-    const uint32_t altered = ~ksi_ct_equal(ksi_ct_barrier(difference), 0);
+    const uint32_t altered = ksi_ct_differ(ciphertext, work.expected, size);
     ksi_ct_copy(altered, work.delta, job->rejection, job->info.message_bytes);
     derive_secret(job, index, ciphertext, work.delta);
     ksi_wipe(&work, sizeof work);
