@@ -1,0 +1,1 @@
+"""Schemes for study only. They are broken or unproven, and must protect nothing."""
