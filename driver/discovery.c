@@ -13,6 +13,9 @@ ks_status ks_cards_find(ks_card_info *cards, size_t capacity, size_t *count) {
     }
     ksi_card_list list = {.cards = cards, .capacity = capacity};
     ks_status status = ksi_pcie_find(&list, "");
+    if (status == KS_OK) {
+        status = ksi_usb_find(&list);
+    }
     *count = status == KS_OK ? list.count : 0;
     return status;
 }

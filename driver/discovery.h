@@ -15,5 +15,6 @@ void ksi_card_list_add(ksi_card_list *list, const ks_card_info *card);
 
 /* `root` goes before /sys and /dev: "" for this machine. */
 KS_CHECKED ks_status ksi_pcie_find(ksi_card_list *list, const char *root);
+KS_CHECKED ks_status ksi_usb_find(ksi_card_list *list);
 
 #endif

@@ -41,4 +41,7 @@ KS_CHECKED ks_status ksi_sim_link_open(ksi_link **link, const char *address);
 /* The card at a PCI address, such as "0000:03:00.0"; NULL for the first. */
 KS_CHECKED ks_status ksi_pcie_link_open(ksi_link **link, const char *address);
 
+/* The board with that port or serial number; NULL for the first that is free. */
+KS_CHECKED ks_status ksi_usb_link_open(ksi_link **link, const char *address);
+
 #endif

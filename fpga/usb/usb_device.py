@@ -35,7 +35,7 @@ def descriptors(serial: str) -> Any:
         device.idVendor = usb.VENDOR_ID
         device.idProduct = usb.PRODUCT_ID
         device.iManufacturer = "keysieve"
-        device.iProduct = "keysieve core"
+        device.iProduct = usb.PRODUCT
         device.iSerialNumber = serial
         device.bNumConfigurations = 1
     with (

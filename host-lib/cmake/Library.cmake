@@ -45,6 +45,16 @@ target_link_options(keysieve_settings INTERFACE LINKER:--no-undefined LINKER:-z,
 keysieve_require(gmp gmp.h libgmp-dev)
 keysieve_require(sodium sodium.h libsodium-dev)
 
+# libusb is loaded at run time, and only its header is needed now.
+option(KEYSIEVE_USB "Build the USB driver, if libusb's header is found" ON)
+find_path(libusb_INCLUDE_DIR libusb-1.0/libusb.h HINTS ${KEYSIEVE_PREFIXES} PATH_SUFFIXES include)
+if(KEYSIEVE_USB AND libusb_INCLUDE_DIR)
+  target_include_directories(keysieve_settings SYSTEM INTERFACE ${libusb_INCLUDE_DIR})
+  target_compile_definitions(keysieve_settings INTERFACE KSI_HAVE_LIBUSB)
+else()
+  message(STATUS "Building without the USB driver, which needs libusb's header")
+endif()
+
 # A file's suffix names the instructions that it may use; core/cpu.c decides which ones run.
 file(GLOB_RECURSE KEYSIEVE_SOURCES CONFIGURE_DEPENDS host-lib/src/*.c driver/*.c)
 set(KEYSIEVE_FLAGS_avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
