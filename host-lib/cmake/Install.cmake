@@ -20,7 +20,9 @@ function(keysieve_install_dependencies folder library)
 endfunction()
 
 set(KEYSIEVE_RPATH "$ORIGIN/keysieve.libs")
-set_target_properties(keysieve PROPERTIES BUILD_RPATH ${KEYSIEVE_RPATH} INSTALL_RPATH ${KEYSIEVE_RPATH})
+# A separate build path would be padded with an empty entry, which means the current folder.
+set_target_properties(keysieve PROPERTIES
+  INSTALL_RPATH ${KEYSIEVE_RPATH} BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 
 if(SKBUILD)
   install(DIRECTORY ${KEYSIEVE_PACKAGE} DESTINATION . PATTERN __pycache__ EXCLUDE)

@@ -1,6 +1,7 @@
 """Installing the Python package and the C library, and using them away from the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -121,6 +122,12 @@ def test_the_c_library(tmp_path):
     run("cmake", "-GNinja", "-Bout", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
     run("cmake", "--build", "out", cwd=tmp_path)
     assert run("out/user", cwd=tmp_path).strip() == version()
+
+
+def test_no_library_is_loaded_from_the_current_folder(tmp_path):
+    dynamic = run("readelf", "-d", BUILD / "python/_keysieve/libkeysieve.so", cwd=tmp_path)
+    (search_path,) = re.findall(r"path: \[(.*)\]", dynamic)
+    assert all(folder.startswith(("/", "$ORIGIN")) for folder in search_path.split(":"))
 
 
 @pytest.mark.parametrize(
