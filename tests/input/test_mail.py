@@ -17,8 +17,8 @@ MAIL = b'{"kind":"mail"}'
 def finds(message, text):
     record, query = Record(message, MAIL), Query(text)
     indexed = Policy().keywords(record)
-    from_index = query.plan.evaluate([{0} if k in indexed else set() for k in query.keywords], 1)
-    return query.matches(record) and from_index == [0]
+    from_index = query.plan.evaluate([int(k in indexed) for k in query.keywords], 1)
+    return query.matches(record) and from_index == 1
 
 
 @pytest.mark.parametrize("charset", ["utf-8", "iso-8859-1", "utf-16"])

@@ -24,8 +24,9 @@ RECORDS = [
 
 
 def candidates(query, indexed):
-    postings = [{i for i, found in enumerate(indexed) if word in found} for word in query.keywords]
-    return Plan.from_bytes(query.plan.to_bytes()).evaluate(postings, len(indexed))
+    postings = [sum((w in found) << i for i, found in enumerate(indexed)) for w in query.keywords]
+    bitmap = Plan.from_bytes(query.plan.to_bytes()).evaluate(postings, len(indexed))
+    return [i for i in range(len(indexed)) if bitmap >> i & 1]
 
 
 def hits(query, records):
@@ -117,7 +118,7 @@ def test_unindexed_terms_are_errors(policy, answerable, unanswerable):
 def test_a_plan_is_frozen_and_checked():
     stored = bytes.fromhex("0102000000" + "0000000000" + "0001000000" + "0100000000" + "0202000000")
     assert Query("a NOT b").plan.to_bytes() == stored
-    assert Plan.from_bytes(stored).evaluate([{1, 2}, {2}], 3) == [1]
+    assert Plan.from_bytes(stored).evaluate([0b110, 0b100], 3) == 0b010
     for damaged in (b"", stored[:-1], stored[:-5], b"\2" + stored[1:], stored + b"\7\1\0\0\0"):
         with pytest.raises(QueryError):
             Plan.from_bytes(damaged)

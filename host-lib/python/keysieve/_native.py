@@ -50,7 +50,7 @@ def seed_pointer(seed: bytes | None) -> Any:
     return ffi.NULL if seed is None else seed
 
 
-def byte_strings(items: Sequence[bytes]) -> Any:
+def byte_strings(items: Sequence[bytes | bytearray]) -> Any:
     """A ks_bytes array that keeps its strings alive."""
     buffers = [ffi.from_buffer("uint8_t[]", item) for item in items]
     array = ffi.new("ks_bytes[]", [(buffer, len(buffer)) for buffer in buffers])

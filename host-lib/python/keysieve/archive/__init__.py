@@ -1,1 +1,57 @@
-"""A searchable archive of sealed records: see docs/archive.md."""
+"""A searchable archive of sealed records: see docs/archive.md.
+
+>>> key = SecretKey.generate()
+>>> ingest([key.public_key], "store", ["/var/log/auth.log"])
+>>> for hit in grep(key, "store", "root NOT cron"):
+...     print(hit.id, hit.record.text())
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from keysieve.archive.ids import RecordId
+from keysieve.archive.store import Store, open_store
+
+if TYPE_CHECKING:
+    from keysieve.archive._grep import Hit, Hits, grep
+    from keysieve.archive._ingest import ingest
+    from keysieve.archive._reindex import ReindexReport, reindex
+    from keysieve.archive._trapdoors import trapdoors
+    from keysieve.archive._unseal import open_records
+    from keysieve.archive._writer import IngestReport, Writer
+    from keysieve.archive.keys import PublicKey, SecretKey
+
+# Loaded when first used: a search needs none of them, and should start at once.
+_HOMES = {
+    **dict.fromkeys(("Hit", "Hits", "grep"), "_grep"),
+    **dict.fromkeys(("IngestReport", "Writer"), "_writer"),
+    **dict.fromkeys(("PublicKey", "SecretKey"), "keys"),
+    **dict.fromkeys(("ReindexReport", "reindex"), "_reindex"),
+    "ingest": "_ingest",
+    "open_records": "_unseal",
+    "trapdoors": "_trapdoors",
+}
+
+__all__ = [
+    "Hit",
+    "Hits",
+    "IngestReport",
+    "PublicKey",
+    "RecordId",
+    "ReindexReport",
+    "SecretKey",
+    "Store",
+    "Writer",
+    "grep",
+    "ingest",
+    "open_records",
+    "open_store",
+    "reindex",
+    "trapdoors",
+]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from typing import TYPE_CHECKING, NamedTuple
 
 from keysieve.archive.ids import RecordId
+from keysieve.errors import KeysieveError
 
 if TYPE_CHECKING:
     from keysieve.device import Device
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Answer",
     "Damage",
+    "Fill",
     "Listing",
     "Progress",
     "Recipient",
@@ -28,6 +30,9 @@ __all__ = [
 
 Progress = Callable[[int, int], object]
 """Is told now and then how much is done, and how much there is in all."""
+
+Fill = Callable[[int], object]
+"""Writes a segment to the descriptor of an empty file, by offset."""
 
 
 class Recipient(NamedTuple):
@@ -51,6 +56,9 @@ class SegmentInfo(NamedTuple):
     recipients: tuple[Recipient, ...]
     restrictions: tuple[str, ...]  # of "fields", "pattern", "numbers": how indexing was limited
     replaces: tuple[str, ...]  # every segment that `reindex` has folded into this one
+
+    def sealed_for(self, key_id: str) -> bool:
+        return any(recipient.key_id == key_id for recipient in self.recipients)
 
 
 class Damage(NamedTuple):
@@ -79,6 +87,11 @@ class ScanStats(NamedTuple):
     lanes: int = 0
 
 
+def indexes_of(bitmap: int) -> Iterator[int]:
+    """The positions of its ones, in ascending order."""
+    return map(re.Match.start, re.finditer("1", f"{bitmap:b}"[::-1]))
+
+
 class Answer(NamedTuple):
     """The answer to one query file. It is complete only if `damaged` and `unindexed` are empty."""
 
@@ -92,12 +105,16 @@ class Answer(NamedTuple):
     def ids(self, query: int = 0) -> Iterator[RecordId]:
         """The records that a query found, in ascending order."""
         for segment, bitmap in sorted(self.hits[query].items()):
-            for bit in re.finditer("1", f"{bitmap:b}"[::-1]):
-                yield RecordId(segment, bit.start())
+            yield from (RecordId(segment, index) for index in indexes_of(bitmap))
 
     def count(self, query: int = 0) -> int:
         """How many records a query found."""
         return sum(bitmap.bit_count() for bitmap in self.hits[query].values())
+
+    def require_key(self, key_id: str) -> None:
+        """Raise if the store has segments, and all of them are for other keys."""
+        if self.other_keys and not (self.searched or self.other_epochs or self.damaged):
+            raise KeysieveError(f"wrong key: none of the store's segments is for key id {key_id}")
 
 
 class SearchResult(NamedTuple):
@@ -105,6 +122,7 @@ class SearchResult(NamedTuple):
 
     answers: list[Answer]
     stats: ScanStats
+    notice: str = ""  # something the user should know, such as that a card was lost
 
 
 class Store(ABC):
@@ -136,6 +154,15 @@ class Store(ABC):
         deletion, this raises `ConflictError` and changes nothing.
         """
 
+    def write(self, fill: Fill, expected: Mapping[str, int] | None = None) -> SegmentInfo:
+        """`add`, or with `expected` `replace`, for a segment that is yet to be written."""
+        import tempfile
+
+        with tempfile.TemporaryFile() as file:
+            fill(file.fileno())
+            chunks = iter(lambda: file.read(1 << 20), b"")
+            return self.add(chunks) if expected is None else self.replace(chunks, expected)
+
     @abstractmethod
     def search(
         self,
@@ -145,7 +172,10 @@ class Store(ABC):
         device: Device | None = None,
         progress: Progress | None = None,
     ) -> SearchResult:
-        """Answer several query files in one pass, over all segments or only those named."""
+        """Answer several query files in one pass, over all segments or only those named.
+
+        A named segment that is gone raises `NotFoundError`.
+        """
 
     @abstractmethod
     def envelope(self, segment: str) -> bytes:
@@ -176,6 +206,6 @@ def open_store(location: str | os.PathLike[str] | Store, *, create: bool = False
 
         remote: Store = import_module("keysieve.server.client").RemoteStore(location)
         return remote
-    from keysieve.archive.folder import FolderStore  # type: ignore[import-not-found]
+    from keysieve.archive.folder import FolderStore
 
-    return FolderStore(location, create=create)  # type: ignore[no-any-return]
+    return FolderStore(location, create=create)

@@ -6,10 +6,20 @@ from typing import Any
 
 import click
 
+from keysieve.archive._writer import MAX_SEGMENT_RECORDS, SEGMENT_RECORDS
 from keysieve.keywords import Policy
 from keysieve.readers import FORMATS, ReadOptions, printable
 
 _Command = Callable[..., Any]
+
+segment_records_option = click.option(
+    "--segment-records",
+    type=click.IntRange(1, MAX_SEGMENT_RECORDS),
+    default=SEGMENT_RECORDS,
+    show_default=True,
+    metavar="N",
+    help="The most records in a segment. Larger segments make a smaller store.",
+)
 
 
 def notify(message: str) -> None:

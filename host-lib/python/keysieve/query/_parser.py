@@ -10,16 +10,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from keysieve.errors import KeysieveError
+from keysieve._plan import QueryError
 from keysieve.keywords._tokens import field_name
 from keysieve.keywords._unicode import fold
 
 MAX_QUERY_LENGTH = 100_000
 MAX_QUERY_DEPTH = 64
-
-
-class QueryError(KeysieveError):
-    """A query is malformed or too large."""
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ each node has two bounds: the records that *may* match it, and those that *must*
 upper bound of the root, and NOT swaps the two on the way down.
 """
 
+from keysieve._plan import Op, Plan, Step
 from keysieve.keywords._policy import name_words
 from keysieve.keywords._tokens import field_marker, words
 from keysieve.query._parser import And, Node, Not, Term
-from keysieve.query._plan import Op, Plan, Step
 from keysieve.readers import Document
 
 

@@ -1,12 +1,16 @@
-"""The half of a query that the server runs: set algebra over numbered, unnamed keywords."""
+"""The half of a query that the server runs: set algebra over numbered, unnamed keywords.
+
+It stands outside `keysieve.query` so that a search need not load the parser and the readers.
+"""
 
 import enum
+import functools
+import operator
 import struct
 from collections.abc import Sequence
-from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 
-from keysieve.query._parser import QueryError
+from keysieve.errors import KeysieveError
 
 MAX_QUERY_KEYWORDS = 10_000
 _MAX_STEPS = 500_000
@@ -14,6 +18,10 @@ _MAX_STEPS = 500_000
 _FORMAT_VERSION = 1
 _HEADER = struct.Struct("<BI")  # version, keyword count
 _STEP = struct.Struct("<BI")  # operation, argument
+
+
+class QueryError(KeysieveError):
+    """A query is malformed or too large."""
 
 
 class Op(enum.IntEnum):
@@ -26,19 +34,6 @@ class Op(enum.IntEnum):
 
 
 Step = tuple[int, int]
-_Records = tuple[AbstractSet[int], bool]  # (set, True) stands for the set's complement
-
-
-def _intersect(operands: list[_Records]) -> _Records:
-    wanted = sorted((records for records, inverted in operands if not inverted), key=len)
-    unwanted = [records for records, inverted in operands if inverted]
-    if not wanted:
-        return set().union(*unwanted), True
-    return set(wanted[0]).intersection(*wanted[1:]).difference(*unwanted), False
-
-
-def _complement(operand: _Records) -> _Records:
-    return operand[0], not operand[1]
 
 
 @dataclass(frozen=True)
@@ -60,28 +55,26 @@ class Plan:
         if height != 1:
             raise QueryError("the query's plan is damaged")
 
-    def evaluate(self, postings: Sequence[AbstractSet[int]], record_count: int) -> list[int]:
-        """The candidates among records 0 to `record_count` - 1, in order.
+    def evaluate(self, postings: Sequence[int], record_count: int) -> int:
+        """The candidates among records 0 to `record_count` - 1. Sets are bitmaps.
 
         `postings[i]` must be all the records that have keyword i. If that is unknown, as in a
         segment that the trapdoors do not cover, there is no answer: NOT would invent one.
         """
         if len(postings) != self.keyword_count:
             raise QueryError(f"the plan needs {self.keyword_count} keywords, not {len(postings)}")
-        stack: list[_Records] = []
+        everything = (1 << record_count) - 1
+        stack: list[int] = []
         for op, argument in self._steps:
             if op == Op.KEYWORD:
-                stack.append((postings[argument], False))
+                stack.append(postings[argument])
             elif op == Op.NOT:
-                stack.append(_complement(stack.pop()))
+                stack[-1] ^= everything
             else:
                 operands = [stack.pop() for _ in range(argument)]
-                if op == Op.AND:
-                    stack.append(_intersect(operands))
-                else:
-                    stack.append(_complement(_intersect(list(map(_complement, operands)))))
-        records, inverted = stack.pop()
-        return [i for i in range(record_count) if i not in records] if inverted else sorted(records)
+                join, unit = (operator.and_, everything) if op == Op.AND else (operator.or_, 0)
+                stack.append(functools.reduce(join, operands, unit))
+        return stack.pop()
 
     def _required(self, present: Sequence[bool]) -> set[int] | None:
         """Keywords that all candidates have, given which exist at all; None if none can match."""

@@ -1,0 +1,205 @@
+"""Rewriting segments: to drop deleted records, merge small ones, repair an index or change keys."""
+
+import datetime
+import functools
+import operator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from _keysieve.spec.archive import Epochs
+from keysieve._files import StrPath
+from keysieve.archive import _epochs, _writer
+from keysieve.archive._batch import Batch, check_recipients, first_stamp
+from keysieve.archive._segment import reason_for
+from keysieve.archive._unseal import Unsealer, fetched
+from keysieve.archive.errors import ConflictError, DamagedError, NotFoundError
+from keysieve.archive.keys import PublicKey, SecretKey
+from keysieve.archive.store import Damage, Progress, SegmentInfo, Store, open_store
+from keysieve.device import Device
+from keysieve.keywords import LimitError, Policy
+from keysieve.readers import InputError, Record
+
+_MERGED_SEGMENTS = 4096  # at a time
+_CONTEXT_WEIGHT = _writer.SEGMENT_BYTES // _writer.SEGMENT_CONTEXT_BYTES
+_SEGMENT_FAULTS = (DamagedError, NotFoundError, ConflictError, InputError, LimitError)
+
+
+@dataclass
+class ReindexReport:
+    read: int = 0  # segments
+    written: int = 0
+    dropped: int = 0  # deleted records
+    bytes_before: int = 0
+    bytes_after: int = 0
+    other_keys: int = 0  # segments that the key cannot open
+    failed: list[Damage] = field(default_factory=list)  # segments left as they were
+
+
+class _Old(NamedTuple):
+    info: SegmentInfo
+    stale: bool  # worth rewriting even alone
+
+
+class _Kind(NamedTuple):
+    """Only segments of one kind are merged."""
+
+    epoch: int
+    policy: Policy
+
+
+_Stamped = tuple[int, Record]
+
+
+class _Group:
+    """Segments that will become one."""
+
+    def __init__(self) -> None:
+        self.members: list[_Old] = []
+        self.records: list[_Stamped] = []
+        self._keywords: set[bytes] = set()
+        self._live = self._entries = self._bytes = self._keyword_count = 0
+
+    def fits(self, info: SegmentInfo, segment_records: int) -> bool:
+        index = info.recipients[0]
+        return not self.members or (
+            len(self.members) < _MERGED_SEGMENTS
+            and self._live + info.records - info.deleted <= segment_records
+            and self._entries + index.entries <= _writer.SEGMENT_ENTRIES
+            and self._keyword_count + index.keywords <= _writer.SEGMENT_KEYWORDS
+            and self._bytes < _writer.SEGMENT_BYTES
+        )
+
+    def count(self, old: _Old) -> None:
+        """By what its envelope says."""
+        self.members.append(old)
+        self._live += old.info.records - old.info.deleted
+        self._entries += old.info.recipients[0].entries
+        self._keyword_count += old.info.recipients[0].keywords
+
+    def take(self, old: _Old, records: list[_Stamped], policy: Policy) -> None:
+        keywords: set[bytes] = set()
+        for _, record in records:
+            keywords |= policy.keywords(record)
+        self.count(old)
+        self.records += records
+        self._keywords |= keywords
+        self._keyword_count = len(self._keywords)
+        self._bytes += sum(len(record.data) for _, record in records)
+        self._bytes += sum(map(len, {record.context for _, record in records})) * _CONTEXT_WEIGHT
+
+
+def _new_epoch(info: SegmentInfo, epochs: Epochs) -> int:
+    day = _epochs.from_text(info.epoch)
+    if not day:
+        ingested = datetime.datetime.fromtimestamp(first_stamp(info.id) // 10**9, datetime.UTC)
+        day = _epochs.number(ingested)
+    if epochs == Epochs.DAY and not day % 100:
+        raise ConflictError("its epoch is a month, which a key with daily epochs cannot take")
+    return _epochs.containing(day, epochs)
+
+
+@dataclass
+class _Reindex:
+    key: SecretKey
+    store: Store
+    recipients: list[PublicKey]
+    segment_records: int
+    device: Device | None
+    report: ReindexReport
+
+    def classify(
+        self, info: SegmentInfo, policy: Policy | None, moving: bool, sound: bool
+    ) -> tuple[_Kind, _Old]:
+        holders = {recipient.key_id for recipient in info.recipients}
+        if len(holders) > 1 and not moving:
+            raise ConflictError("it has other recipients too: name all who keep it with --to")
+        old_policy = Unsealer(self.key, self.store, info.id).policy
+        epochs = max(key._epochs for key in self.recipients)
+        kind = _Kind(_new_epoch(info, epochs), policy or old_policy)
+        changed = kind.policy != old_policy or holders != {key.key_id for key in self.recipients}
+        return kind, _Old(info, changed or not sound or info.deleted > 0)
+
+    def _read(self, info: SegmentInfo) -> list[_Stamped]:
+        unsealer = Unsealer(self.key, self.store, info.id)
+        sealed = fetched(self.store.fetch, info.id, range(info.records))
+        return [unsealer.open(index, data) for index, data in sealed if data]
+
+    def rewrite(self, kind: _Kind, segments: Sequence[_Old]) -> Iterator[SegmentInfo]:
+        """Merges neighbours while they fit. Yields each segment as it is taken up."""
+        group = _Group()
+        for old, following in zip(segments, [*segments[1:], None], strict=True):
+            yield old.info
+            if not group.fits(old.info, self.segment_records):
+                self._replace(kind, group)
+                group = _Group()
+            if not group.members and not old.stale:  # spare a full segment the reading
+                alone = _Group()
+                alone.count(old)
+                if not following or not alone.fits(following.info, self.segment_records):
+                    continue
+            try:
+                group.take(old, self._read(old.info), kind.policy)
+            except _SEGMENT_FAULTS as error:
+                self.report.failed.append(Damage(old.info.id, reason_for(error)))
+        self._replace(kind, group)
+
+    def _replace(self, kind: _Kind, group: _Group) -> None:
+        if len(group.members) < 2 and not any(old.stale for old in group.members):
+            return
+        infos = [old.info for old in group.members]
+        batch = Batch(kind.policy, kind.epoch, first_stamp(infos[0].id))
+        for stamp, record in sorted(group.records, key=operator.itemgetter(0)):
+            batch.add(record, kind.policy.keywords(record), stamp)
+        replaced = [name for info in infos for name in (info.id, *info.replaces)]
+        fill = functools.partial(batch.write, self.recipients, self.device, replaced)
+        try:
+            new = self.store.write(fill, {info.id: info.checksum for info in infos})
+        except ConflictError as error:
+            self.report.failed += [Damage(info.id, str(error)) for info in infos]
+            return
+        self.report.read += len(infos)
+        self.report.written += 1
+        self.report.dropped += sum(info.deleted for info in infos)
+        self.report.bytes_before += sum(info.size for info in infos)
+        self.report.bytes_after += new.size
+
+
+def reindex(
+    key: SecretKey,
+    store: Store | StrPath,
+    *,
+    recipients: Iterable[PublicKey] | None = None,
+    policy: Policy | None = None,
+    segment_records: int = _writer.SEGMENT_RECORDS,
+    device: Device | None = None,
+    progress: Progress | None = None,
+) -> ReindexReport:
+    """Rewrite those of the key's segments that gain by it. Their records get new ids.
+
+    `recipients` are all who shall hold them afterwards; by default the key alone. Without a
+    `policy`, each keeps its own. Every step is atomic, so a run may be interrupted and repeated.
+    """
+    store, report = open_store(store), ReindexReport()
+    keys = check_recipients([key.public_key] if recipients is None else recipients)
+    job = _Reindex(key, store, keys, _writer.check_segment_records(segment_records), device, report)
+    listing = store.segments()
+    report.failed += listing.damaged
+    own = [info for info in listing.segments if info.sealed_for(key.public_key.key_id)]
+    report.other_keys = len(listing.segments) - len(own)
+    unsound = {damage.segment for damage in store.verify([info.id for info in own]).damaged}
+    kinds: dict[_Kind, list[_Old]] = defaultdict(list)
+    for info in own:
+        try:
+            kind, old = job.classify(info, policy, recipients is not None, info.id not in unsound)
+            kinds[kind].append(old)
+        except _SEGMENT_FAULTS as error:
+            report.failed.append(Damage(info.id, reason_for(error)))
+    done, total = 0, sum(info.size for info in own)
+    for kind, segments in kinds.items():
+        for info in job.rewrite(kind, segments):
+            if progress:
+                progress(done, total)
+            done += info.size
+    return report

@@ -1,0 +1,81 @@
+"""From sealed records back to the owner's plaintext."""
+
+import functools
+import itertools
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from keysieve._files import StrPath
+from keysieve._native import ffi, lib
+from keysieve.archive._batch import PREFIX
+from keysieve.archive._segment import SegmentDamagedError, check_sound, describe
+from keysieve.archive.errors import DeletedError
+from keysieve.archive.ids import RecordId
+from keysieve.archive.keys import SecretKey
+from keysieve.archive.store import Store, open_store
+from keysieve.errors import KeysieveError
+from keysieve.keywords import Policy
+from keysieve.readers import Record
+
+Fetch = Callable[[str, Sequence[int]], Sequence[bytes]]
+
+_FETCH_BYTES = 1 << 20  # aimed at, so that records of any size come in sensible numbers
+_FETCH_RECORDS = 4096
+
+
+class Unsealer:
+    """Opens the records of one segment. Its sender need not be trusted."""
+
+    def __init__(self, key: SecretKey, store: Store, segment: str) -> None:
+        envelope, out = store.envelope(segment), ffi.new("ks_unsealer **")
+        status = lib.ks_unsealer_new(out, key._handle, envelope, len(envelope))
+        if status == lib.KS_ERR_KEY_MISMATCH:
+            raise KeysieveError(f"segment {segment} is not sealed for key {key.public_key.key_id}")
+        check_sound(status, segment)
+        self._handle = ffi.gc(out[0], lib.ks_unsealer_free)
+        self.info = describe(lib.ks_unsealer_describe(self._handle))
+        if self.info.id != segment:
+            raise SegmentDamagedError(segment, "the store gave another segment's envelope")
+        note = lib.ks_unsealer_note(self._handle)
+        try:
+            parts = json.loads(ffi.buffer(note.data, note.size)[:])
+            policy, *self._contexts = [part.encode("latin-1") for part in parts]
+            self.policy = Policy.from_bytes(policy)
+        except (ValueError, TypeError, AttributeError, RecursionError, KeysieveError):
+            raise SegmentDamagedError(segment, "its note is malformed") from None
+
+    def open(self, index: int, sealed: bytes) -> tuple[int, Record]:
+        """A record, and its stamp."""
+        size = len(sealed) - lib.KS_SEGMENT_SEAL_BYTES
+        if size >= PREFIX.size:
+            plain = ffi.new("uint8_t[]", size)
+            if lib.ks_unseal(self._handle, index, sealed, len(sealed), plain, size) == lib.KS_OK:
+                view = ffi.buffer(plain)
+                stamp, context = PREFIX.unpack_from(view)
+                if context < len(self._contexts):
+                    return stamp, Record(view[PREFIX.size :], self._contexts[context])
+        raise SegmentDamagedError(f"{self.info.id}, record {index}", "it does not decrypt")
+
+
+def fetched(fetch: Fetch, segment: str, indexes: Iterable[int]) -> Iterator[tuple[int, bytes]]:
+    """Each index with its sealed record, which is empty if deleted."""
+    remaining, count = iter(indexes), 16
+    while batch := list(itertools.islice(remaining, count)):
+        records = fetch(segment, batch)
+        yield from zip(batch, records, strict=True)
+        mean = sum(map(len, records)) // len(batch) + 1
+        count = min(_FETCH_BYTES // mean + 1, 4 * count, _FETCH_RECORDS)
+
+
+def open_records(
+    key: SecretKey, store: Store | StrPath, ids: Iterable[RecordId], *, fetch: Fetch | None = None
+) -> Iterator[Record]:
+    """The records, in the order asked. `fetch` stands in for the store's own."""
+    store = open_store(store)
+    unsealer = functools.lru_cache(64)(functools.partial(Unsealer, key, store))
+    for segment, run in itertools.groupby(ids, lambda record: record.segment):
+        opener = unsealer(segment)
+        for index, sealed in fetched(fetch or store.fetch, segment, (r.number for r in run)):
+            if not sealed:
+                raise DeletedError(f"record {segment}:{index} has been deleted")
+            yield opener.open(index, sealed)[1]

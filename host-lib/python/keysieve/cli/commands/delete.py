@@ -1,0 +1,36 @@
+"""keysieve delete"""
+
+from collections import defaultdict
+
+import click
+
+from keysieve.archive.errors import NotFoundError
+from keysieve.archive.store import open_store
+from keysieve.cli import archive
+
+
+@click.command()
+@archive.store_argument
+@archive.ids_argument
+def command(store: str, ids: tuple[str, ...]) -> None:
+    """Erase records. Needs no key. An ID of - reads ids from standard input.
+
+    Other records keep their ids. The erased ones' index entries stay until `reindex`.
+    """
+    doomed: dict[str, set[int]] = defaultdict(set)
+    for segment, index in archive.record_ids(ids):
+        doomed[segment].add(index)
+    opened = open_store(store)
+    listing = opened.segments()
+    sizes = {segment.id: segment.records for segment in listing.segments}
+    for segment, indexes in doomed.items():  # so that one wrong id erases nothing
+        if segment not in sizes:
+            opened.envelope(segment)  # says what is wrong with it
+        if max(indexes) >= sizes.get(segment, 0):
+            raise NotFoundError(f"no record {segment}:{max(indexes)} in this store")
+    erased = sum(opened.delete(segment, indexes) for segment, indexes in doomed.items())
+    gone = sum(map(len, doomed.values())) - erased
+    archive.say(
+        f"deleted {archive.counted(erased, 'record')}"
+        + (f"; {gone:,} had been deleted before" if gone else "")
+    )

@@ -1,0 +1,130 @@
+/* Searching segments: one PEKS scan over all their ciphertexts, which are checksummed while they
+ * are in cache, and a dictionary lookup for each match. */
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "archive/checksum.h"
+#include "archive/dictionary.h"
+#include "archive/envelope.h"
+#include "core/bytes.h"
+#include "core/memory.h"
+#include "core/random.h"
+#include "peks/scan.h"
+
+typedef struct {
+    const uint8_t *key_id;
+    ks_peks_set set;
+    const ks_segment *const *segments;
+    const ks_segment_listener *listener;
+    ks_status *verdicts;
+    ks_peks_range *ranges;
+    _Atomic uint32_t *sums;
+
+    /* Matches come in order, so one segment's dictionary is open at a time. */
+    size_t current;
+    uint64_t current_first; /* the number of its first ciphertext */
+    ksi_dictionary dictionary;
+    uint8_t *bitmap;
+    ks_status failure;
+} search;
+
+static void observe(void *context, size_t range, uint64_t first, const uint8_t *ciphertexts,
+                    size_t count) {
+    search *s = context;
+    s->sums[range] += ksi_checksum_sum(first, ciphertexts, count, ks_peks_ciphertext_bytes(s->set));
+}
+
+/* Damage goes to the segment's verdict; what is returned ends the search. */
+static ks_status look_up(search *s, const ks_peks_match *match) {
+    while (match->ciphertext - s->current_first >= s->ranges[s->current].count) {
+        s->current_first += s->ranges[s->current++].count;
+        ksi_dictionary_close(&s->dictionary);
+    }
+    const ks_segment *segment = s->segments[s->current];
+    ks_status *verdict = &s->verdicts[s->current];
+    if (*verdict != KS_OK) {
+        return KS_OK;
+    }
+    if (!s->dictionary.pages) {
+        const ks_status status =
+            ksi_dictionary_open(&s->dictionary, segment, ksi_segment_index_of(segment, s->key_id));
+        if (status != KS_OK) {
+            return status;
+        }
+    }
+    const size_t size = ksi_packed_bytes(segment->info.records, 1);
+    memset(s->bitmap, 0, size);
+    *verdict = ksi_dictionary_lookup(&s->dictionary, match->k, ks_peks_k_bytes(s->set), s->bitmap);
+    const bool stop = *verdict == KS_OK && s->listener->found(s->listener->context, s->current,
+                                                              match->trapdoor, s->bitmap, size);
+    return stop ? KS_ERR_CANCELLED : KS_OK;
+}
+
+static int receive(void *context, const ks_peks_match *matches, size_t count, uint64_t scanned) {
+    search *s = context;
+    for (size_t i = 0; i < count && s->failure == KS_OK; i++) {
+        s->failure = look_up(s, &matches[i]);
+    }
+    return s->failure != KS_OK ||
+           (s->listener->progress && s->listener->progress(s->listener->context, scanned));
+}
+
+static ks_status prepare(search *s, size_t count) {
+    s->ranges = ksi_allocate(count, sizeof *s->ranges);
+    s->sums = ksi_allocate(count, sizeof *s->sums);
+    if (!s->ranges || !s->sums) {
+        return KS_ERR_MEMORY;
+    }
+    size_t most_records = 0;
+    for (size_t i = 0; i < count; i++) {
+        const ks_segment *segment = s->segments[i];
+        if (!segment) {
+            return KS_ERR_ARGUMENT;
+        }
+        const ks_segment_index *index = ksi_segment_index_of(segment, s->key_id);
+        if (!index || index->set != s->set) {
+            return index ? KS_ERR_SET : KS_ERR_KEY_MISMATCH;
+        }
+        s->ranges[i] = (ks_peks_range){NULL, segment->fd, index->offset, index->keywords};
+        s->verdicts[i] = KS_OK;
+        most_records = segment->info.records > most_records ? segment->info.records : most_records;
+    }
+    s->bitmap = ksi_allocate(ksi_packed_bytes(most_records, 1), 1);
+    return s->bitmap ? ksi_sodium_start() : KS_ERR_MEMORY;
+}
+
+ks_status ks_segment_search(ks_device *device, const uint8_t *key_id, ks_peks_set set,
+                            const uint8_t *trapdoors, size_t trapdoors_size,
+                            const ks_segment *const *segments, size_t count,
+                            const ks_segment_listener *listener, ks_status *verdicts,
+                            ks_peks_stats *stats) {
+    if (!key_id || !listener || !listener->found || (count && (!segments || !verdicts))) {
+        return KS_ERR_ARGUMENT;
+    }
+    search s = {.key_id = key_id, .set = set, .segments = segments, .listener = listener};
+    s.verdicts = verdicts;
+    ks_status status = prepare(&s, count);
+    if (status == KS_OK) {
+        const ksi_peks_scan_request request = {.device = device,
+                                               .set = set,
+                                               .trapdoors = trapdoors,
+                                               .trapdoors_size = trapdoors_size,
+                                               .ranges = s.ranges,
+                                               .range_count = count,
+                                               .sink = receive,
+                                               .observe = observe,
+                                               .context = &s};
+        status = ksi_peks_scan(&request, stats);
+    }
+    for (size_t i = 0; status == KS_OK && i < count; i++) {
+        if (verdicts[i] == KS_OK) {
+            const ks_segment_index *index = ksi_segment_index_of(segments[i], key_id);
+            verdicts[i] = ksi_segment_check_sum(segments[i], index, s.sums[i]);
+        }
+    }
+    ksi_dictionary_close(&s.dictionary);
+    free(s.bitmap);
+    free((void *)s.sums);
+    free(s.ranges);
+    return s.failure != KS_OK ? s.failure : status;
+}
