@@ -1,0 +1,29 @@
+"""Results that the C library allocates, and numbers on their way to it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from keysieve._native import check, ffi, lib
+from keysieve.errors import KeysieveError
+
+
+def produced(call: Callable[..., int], *arguments: object, subject: object = None) -> bytes:
+    """The contents of the ks_buffer that call(*arguments, &buffer) fills."""
+    buffer = ffi.new("ks_buffer *")
+    try:
+        check(call(*arguments, buffer), subject)
+        return bytes(ffi.buffer(buffer.data, buffer.size))
+    finally:
+        lib.ks_buffer_free(buffer)
+
+
+def sized(data: bytes) -> tuple[Any, int]:
+    """A pointer and a length, without a copy."""
+    pointer = ffi.from_buffer("uint8_t[]", data)
+    return pointer, len(pointer)
+
+
+def in_range(name: str, value: int, least: int, most: int = 2**64 - 1) -> int:
+    if not least <= value <= most:
+        raise KeysieveError(f"{name} must be from {least} to {most:,}, not {value:,}")
+    return value

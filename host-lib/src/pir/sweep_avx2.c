@@ -1,0 +1,5 @@
+#include "core/vector_avx2.h"
+
+#define COLUMNS 2
+#define KERNEL ksi_sweep_avx2
+#include "pir/sweep_vector.h"

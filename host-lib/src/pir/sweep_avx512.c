@@ -1,0 +1,5 @@
+#include "core/vector_avx512.h"
+
+#define COLUMNS 4
+#define KERNEL ksi_sweep_avx512
+#include "pir/sweep_vector.h"
