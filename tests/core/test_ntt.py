@@ -7,6 +7,7 @@ from _keysieve.spec.peks import SETS
 from support import KERNELS, internals, kernels
 
 RINGS = [(row.n, row.q) for row in SETS] + [(32, 257), (512, 12289), (64, 268432897)]
+RINGS += [(128, 268432897), (4096, 268369921)]  # the largest moduli, where lazy sums are tightest
 
 
 @pytest.fixture(params=KERNELS)

@@ -5,6 +5,7 @@
 #define KSI_CORE_VECTOR_AVX2_H
 
 #include <immintrin.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define VEC_LANES 8
@@ -47,6 +48,30 @@ static inline void vec_exchange(vec *x, vec *y, unsigned width) {
     }
 }
 
+/* Lane i of the result is the high half of the product of x's lane and w's, unsigned. With
+ * `paired`, each odd lane of w equals the one before it. */
+static inline vec vec_multiply_high(vec x, vec w, bool paired) {
+    const vec even = _mm256_mul_epu32(x, w);
+    const vec odd =
+        _mm256_mul_epu32(_mm256_shuffle_epi32(x, 0xf5), paired ? w : _mm256_shuffle_epi32(w, 0xf5));
+    return vec_merge(_mm256_shuffle_epi32(even, 0xf5), odd);
+}
+
+/* From the even and the odd elements of a run of two vectors to its halves, and back. */
+static inline void vec_interleave(vec *x, vec *y) {
+    const vec low = _mm256_unpacklo_epi32(*x, *y);
+    *y = _mm256_unpackhi_epi32(*x, *y);
+    *x = low;
+    vec_exchange(x, y, 4);
+}
+
+static inline void vec_deinterleave(vec *x, vec *y) {
+    const vec evens_first = _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7);
+    *x = vec_permute(*x, evens_first);
+    *y = vec_permute(*y, evens_first);
+    vec_exchange(x, y, 4);
+}
+
 /* Adds to each lane the two products of its signed 16-bit halves. */
 static inline vec vec_dot16(vec sum, vec a, vec b) {
     /* With the intrinsic, GCC copies each sum in and out, and spills a register tile. */
@@ -65,9 +90,17 @@ static inline vec vec_repeat128(__m128i value) {
     return _mm256_broadcastsi128_si256(value);
 }
 
-/* The 128-bit part i starts with the 12 bytes at in + 24 i. Reads under 6 VEC_LANES bytes. */
-static inline vec vec_load_every_24(const uint8_t *in) {
-    return _mm256_loadu2_m128i((const __m128i *)(in + 24), (const __m128i *)in);
+/* Byte i is from `set` if bit i of the mask is, which should be a constant. */
+static inline vec vec_select_bytes(uint64_t mask, vec set, vec clear) {
+    const vec eighths =
+        _mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303);
+    const vec bits = _mm256_set1_epi64x((int64_t)0x8040201008040201);
+    const vec spread = _mm256_shuffle_epi8(_mm256_set1_epi32((int)mask), eighths);
+    return _mm256_blendv_epi8(clear, set, _mm256_cmpeq_epi8(spread & bits, bits));
 }
+
+/* Byte i of the result is byte i + count of `value`, and the first ones wrap to the end. */
+#define VEC_ROTATE_BYTES(value, count)                                                             \
+    _mm256_alignr_epi8(_mm256_permute2x128_si256(value, value, 1), value, count)
 
 #endif

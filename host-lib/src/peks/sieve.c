@@ -5,46 +5,10 @@
 #include "core/cpu.h"
 #include "core/memory.h"
 
-ks_status ksi_sieve_init(ksi_sieve *sieve, const ksi_peks_params *params, size_t count) {
-    *sieve = (ksi_sieve){
-        .params = params,
-        .count = count,
-        .words = ksi_allocate(count * 2 * params->n, sizeof *sieve->words),
-        .bytes = ksi_allocate(count * 2 * params->n, sizeof *sieve->bytes),
-        .overflows = ksi_allocate(count, sizeof *sieve->overflows),
-    };
-    return sieve->words && sieve->bytes && sieve->overflows ? KS_OK : KS_ERR_MEMORY;
-}
-
-void ksi_sieve_set(ksi_sieve *sieve, size_t trapdoor, const int32_t *t) {
-    const size_t n = sieve->params->n;
-    int16_t *restrict words = sieve->words + trapdoor * 2 * n;
-    int8_t *restrict bytes = sieve->bytes + trapdoor * 2 * n;
-    bool overflows = false;
-    words[n] = (int16_t)t[0];
-    for (size_t j = 1; j < n; j++) {
-        words[n - j] = (int16_t)t[j];
-        words[2 * n - j] = (int16_t)-t[j];
-        overflows |= t[j] == INT16_MIN;
-    }
-    for (size_t m = 0; m < 2 * n; m++) {
-        bytes[m] = (int8_t)words[m];
-    }
-    sieve->overflows[trapdoor] = overflows;
-}
-
-void ksi_sieve_clear(ksi_sieve *sieve) {
-    const size_t entries = sieve->count ? sieve->count * 2 * sieve->params->n : 0;
-    ksi_wipe_and_free(sieve->words, entries * sizeof *sieve->words);
-    ksi_wipe_and_free(sieve->bytes, entries * sizeof *sieve->bytes);
-    ksi_wipe_and_free(sieve->overflows, sieve->count * sizeof *sieve->overflows);
-}
-
-/* Reads only the entries that are not negated: t_j is reversed[n - 1 - j]. */
 static uint32_t product_of(const ksi_sieve *sieve, const uint32_t *a, size_t trapdoor,
                            size_t probe) {
     const size_t n = sieve->params->n, at = probe * n / sieve->params->probes;
-    const int16_t *reversed = sieve->words + trapdoor * 2 * n + 1;
+    const int16_t *reversed = sieve->reversed + trapdoor * n;
     uint32_t sum = 0;
     for (size_t i = 0; i <= at; i++) {
         sum += a[i] * (uint32_t)reversed[n - 1 - at + i];
@@ -53,13 +17,6 @@ static uint32_t product_of(const ksi_sieve *sieve, const uint32_t *a, size_t tra
         sum -= a[i] * (uint32_t)reversed[i - at - 1];
     }
     return sum;
-}
-
-uint32_t ksi_sieve_product(const ksi_sieve *sieve, const uint8_t *ciphertext, size_t trapdoor,
-                           size_t probe) {
-    uint32_t a[KSI_PEKS_MAX_N];
-    ksi_unpack(a, ciphertext, sieve->params->n, sieve->params->a_bits);
-    return product_of(sieve, a, trapdoor, probe);
 }
 
 static size_t portable(const ksi_sieve *sieve, const ksi_sieve_job *job) {
@@ -82,6 +39,74 @@ static size_t portable(const ksi_sieve *sieve, const ksi_sieve_job *job) {
     return probes;
 }
 
-ksi_sieve_kernel *ksi_sieve_best_kernel(void) {
-    return KSI_CPU_PICK(portable, ksi_sieve_avx2, ksi_sieve_avx512);
+size_t ksi_sieve_run(const ksi_sieve *sieve, const ksi_sieve_job *job) {
+    const ksi_sieve_trapdoor *trapdoors = sieve->trapdoors + job->first_trapdoor;
+    size_t probes = 0;
+    for (size_t first = 0, end = 0; first < job->trapdoor_count; first = end) {
+        const bool overflows = trapdoors[first].overflows;
+        while (end < job->trapdoor_count && trapdoors[end].overflows == overflows) {
+            end++;
+        }
+        ksi_sieve_job part = *job;
+        part.first_trapdoor += first;
+        part.trapdoor_count = end - first;
+        part.survivors += first;
+        probes += (overflows ? portable : sieve->kernel->run)(sieve, &part);
+    }
+    return probes;
+}
+
+ks_status ksi_sieve_init(ksi_sieve *sieve, const ksi_peks_params *params, size_t count) {
+    static const ksi_sieve_kernel reference = {portable, 0};
+    *sieve = (ksi_sieve){
+        .params = params,
+        .kernel = KSI_CPU_PICK(&reference, &ksi_sieve_avx2, &ksi_sieve_avx512),
+        .count = count,
+        .reversed = ksi_allocate(count * params->n, sizeof *sieve->reversed),
+        .words = ksi_allocate(count * 2 * params->n, sizeof *sieve->words),
+        .bytes = ksi_allocate(count * 2 * params->n, sizeof *sieve->bytes),
+        .trapdoors = ksi_allocate(count, sizeof *sieve->trapdoors),
+    };
+    const bool whole = sieve->reversed && sieve->words && sieve->bytes && sieve->trapdoors;
+    return whole ? KS_OK : KS_ERR_MEMORY;
+}
+
+static void lay_out_slices(ksi_sieve *sieve, size_t trapdoor, const int32_t *t) {
+    const size_t n = sieve->params->n, slice = sieve->kernel->slice;
+    int16_t *words = sieve->words + trapdoor * 2 * n;
+    int8_t *bytes = sieve->bytes + trapdoor * 2 * n;
+    for (size_t m = 1; m < 2 * n; m++) {
+        const int32_t entry = m <= n ? t[n - m] : -t[2 * n - m];
+        const size_t start = m & ~(slice - 1), lane = 3 * m & (slice - 1);
+        words[start + lane % 2 * slice / 2 + lane / 2] = (int16_t)entry;
+        bytes[start + ((lane + 2) & (slice - 1))] = (int8_t)entry;
+    }
+}
+
+void ksi_sieve_set(ksi_sieve *sieve, size_t trapdoor, const int32_t *t) {
+    const size_t n = sieve->params->n, spacing = n / sieve->params->probes;
+    ksi_sieve_trapdoor *facts = &sieve->trapdoors[trapdoor];
+    uint32_t sum = 0;
+    for (size_t j = 0; j < n; j++) {
+        sieve->reversed[trapdoor * n + n - 1 - j] = (int16_t)t[j];
+        facts->overflows |= t[j] == INT16_MIN;
+        sum -= (uint32_t)t[j];
+    }
+    for (size_t probe = 0, j = 0; probe < sieve->params->probes; probe++) {
+        for (; j <= probe * spacing; j++) { /* these are added, and the rest subtracted */
+            sum += 2 * (uint32_t)t[j];
+        }
+        facts->bias[probe] = sum << 15;
+    }
+    if (sieve->kernel->slice) {
+        lay_out_slices(sieve, trapdoor, t);
+    }
+}
+
+void ksi_sieve_clear(ksi_sieve *sieve) {
+    const size_t coefficients = sieve->count ? sieve->count * sieve->params->n : 0;
+    ksi_wipe_and_free(sieve->reversed, coefficients * sizeof *sieve->reversed);
+    ksi_wipe_and_free(sieve->words, 2 * coefficients * sizeof *sieve->words);
+    ksi_wipe_and_free(sieve->bytes, 2 * coefficients * sizeof *sieve->bytes);
+    ksi_wipe_and_free(sieve->trapdoors, sieve->count * sizeof *sieve->trapdoors);
 }

@@ -9,21 +9,7 @@
 
 #define KSI_SIEVE_MAX_CIPHERTEXTS 8
 
-/* Trapdoors, laid out so that each probe is one unbroken dot product. Each has 2n entries: entry m
- * is t_(n - m) up to m = n, and -t_(2n - m) beyond. Coefficient k of A*t is then A times the n
- * entries from n - k on. */
-typedef struct ksi_sieve {
-    const ksi_peks_params *params;
-    size_t count;
-    int16_t *words;
-    int8_t *bytes;   /* the low byte of each word */
-    bool *overflows; /* a trapdoor holds -32768, whose negation the words cannot */
-} ksi_sieve;
-
-/* On failure, as after success, call ksi_sieve_clear. */
-KS_CHECKED ks_status ksi_sieve_init(ksi_sieve *sieve, const ksi_peks_params *params, size_t count);
-void ksi_sieve_set(ksi_sieve *sieve, size_t trapdoor, const int32_t *t);
-void ksi_sieve_clear(ksi_sieve *sieve);
+typedef struct ksi_sieve ksi_sieve;
 
 /* Some ciphertexts against some trapdoors. */
 typedef struct ksi_sieve_job {
@@ -34,16 +20,40 @@ typedef struct ksi_sieve_job {
     uint8_t *survivors; /* zeroed; bit c of [i] is set if c passes with first_trapdoor + i */
 } ksi_sieve_job;
 
-/* Returns the number of probes made. */
-typedef size_t ksi_sieve_kernel(const ksi_sieve *sieve, const ksi_sieve_job *job);
-ksi_sieve_kernel *ksi_sieve_best_kernel(void);
+typedef struct ksi_sieve_kernel {
+    size_t (*run)(const ksi_sieve *sieve, const ksi_sieve_job *job);
+    size_t slice; /* coefficients taken at a time; 0 for the portable kernel */
+} ksi_sieve_kernel;
 
-size_t ksi_sieve_avx2(const ksi_sieve *sieve, const ksi_sieve_job *job);
-size_t ksi_sieve_avx512(const ksi_sieve *sieve, const ksi_sieve_job *job);
+extern const ksi_sieve_kernel ksi_sieve_avx2, ksi_sieve_avx512;
 
-/* The dot product of one probe, modulo 2^32, by the portable code. */
-uint32_t ksi_sieve_product(const ksi_sieve *sieve, const uint8_t *ciphertext, size_t trapdoor,
-                           size_t probe);
+typedef struct ksi_sieve_trapdoor {
+    uint32_t bias[KSI_PEKS_SETS_MAX_PROBES]; /* 2^15 times the sum of each probe's entries */
+    bool overflows;                          /* t holds -32768, whose negation no entry can */
+} ksi_sieve_trapdoor;
+
+/* Trapdoors, laid out for the best kernel.
+ *
+ * For a vector kernel each has 2n entries, so that a probe is one unbroken dot product: entry m is
+ * t_(n - m) up to m = n, and -t_(2n - m) beyond. Coefficient k of A*t is A times the n entries from
+ * n - k on. Within a slice, entries stand in the order of sieve_slice.h. */
+struct ksi_sieve {
+    const ksi_peks_params *params;
+    const ksi_sieve_kernel *kernel;
+    size_t count;
+    int16_t *reversed; /* t_j is at n - 1 - j */
+    int16_t *words;
+    int8_t *bytes; /* the low byte of each entry */
+    ksi_sieve_trapdoor *trapdoors;
+};
+
+/* On failure, as after success, call ksi_sieve_clear. */
+KS_CHECKED ks_status ksi_sieve_init(ksi_sieve *sieve, const ksi_peks_params *params, size_t count);
+void ksi_sieve_set(ksi_sieve *sieve, size_t trapdoor, const int32_t *t);
+void ksi_sieve_clear(ksi_sieve *sieve);
+
+/* Returns the number of probes that the definition makes. */
+size_t ksi_sieve_run(const ksi_sieve *sieve, const ksi_sieve_job *job);
 
 /* Whether a probe's B, scaled to 24 bits, less its dot product is within the bound, taken modulo
  * 2^24 in [-2^23, 2^23). */

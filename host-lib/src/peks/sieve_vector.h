@@ -1,205 +1,250 @@
 /* The sieve over the slices and the multiply-add that the including file defined.
  *
- * A coefficient of A is low + 2^16 high, with low a signed 16-bit number. A few ciphertexts are
- * unpacked into the first-level cache, and the trapdoors stream past them. Every pair needs the
- * first probe, so that is done in register tiles. The later ones are sparse: they wait in a queue
- * and run in batches, while their trapdoor is still in that cache. */
+ * With several trapdoors, a few ciphertexts are unpacked into the first-level cache and the
+ * trapdoors stream past them. Every pair needs the first probe, so that is done in register tiles.
+ * The later ones are sparse, and wait in a queue. Where loads limit them, PROBES_AT_ONCE is 2:
+ * neighbouring probes read the same entries a little apart, so the second needs no loads.
+ *
+ * With one trapdoor the limit is memory, and probes read the packed ciphertext. */
 #include "core/bytes.h"
+#include "core/memory.h"
 #include "peks/sieve.h"
 
-#define INLINE static inline __attribute__((always_inline))
-#define UNROLL _Pragma("GCC unroll 16")
-#define STEP ((size_t)4 * VEC_LANES) /* coefficients in a slice */
+#define UNROLL _Pragma("GCC unroll 32")
+#define PROBES KSI_PEKS_SETS_MAX_PROBES
+#define MAX_SPACING (KSI_PEKS_MAX_N / PROBES / SLICE) /* slices between probes */
 #define TILE_TRAPDOORS 2
 #define TILE (TILE_CIPHERTEXTS * TILE_TRAPDOORS)
-#define QUEUE 64 /* a power of two, above one round of tiles and a batch */
-#define PREFETCH_BYTES 8192
-#define PROBES KSI_PEKS_SETS_MAX_PROBES
+#define QUEUE 256 /* a power of two above TILE * PROBES, the most tests that can be waiting */
+#define PREFETCH_DISTANCE 4096
+#define SPARSE_PREFETCH_STRIDE 384
+#define MAX_PREFETCHES_PER_TILE 16
+
+/* A probe to be made. As one number, tests are cheap to make and to queue. */
+typedef uint32_t test;
+#define TEST(trapdoor, ciphertext, probe) ((test)((trapdoor) << 16 | (ciphertext) << 8 | (probe)))
+#define TRAPDOOR(t) ((size_t)(t) >> 16) /* from the job's first */
+#define CIPHERTEXT(t) ((size_t)(t) >> 8 & 0xff)
+#define PROBE(t) ((size_t)(t) & 0xff)
 
 typedef struct {
-    uint16_t trapdoor; /* from the job's first */
-    uint8_t ciphertext, probe;
-} test;
-
-typedef struct {
-    const ksi_sieve *sieve;
     const ksi_sieve_job *job;
     size_t n, ciphertext_bytes;
     uint32_t bound;
-    size_t first;               /* of the ciphertexts that are unpacked */
+    bool dense_prefetch;
+    size_t first;               /* of the ciphertexts in hand */
     const uint8_t *ciphertexts; /* from there */
     const int16_t *words;       /* of the first trapdoor's first probe */
     const int8_t *bytes;
-    const bool *overflows;
+    const ksi_sieve_trapdoor *trapdoors;
     slice *a;
     test *queue;
     size_t head, tail, probes;
 } state;
 
-/* Reads a few bytes past A, which are B's. */
-INLINE void unpack(slice *a, const uint8_t *ciphertext, const uint8_t *upcoming, size_t n) {
-    const vec split =
-        vec_repeat128(_mm_setr_epi8(0, 1, 3, 4, 6, 7, 9, 10, 2, -1, 5, -1, 8, -1, 11, -1));
-    for (size_t i = 0; i < n / STEP; i++) {
-        vec low[2], high[2];
-        UNROLL for (size_t half = 0; half < 2; half++) {
-            const uint8_t *in = ciphertext + 3 * (STEP * i + STEP / 2 * half);
-            const vec first = VEC(shuffle_epi8)(vec_load_every_24(in), split);
-            const vec second = VEC(shuffle_epi8)(vec_load_every_24(in + 12), split);
-            low[half] = VEC(unpacklo_epi64)(first, second);
-            high[half] =
-                VEC(add_epi16)(VEC(unpackhi_epi64)(first, second), VEC(srli_epi16)(low[half], 15));
-        }
-        a[i] = make_slice(low, high);
-        UNROLL for (size_t byte = 0; byte < 3 * STEP; byte += 64) {
-            __builtin_prefetch(upcoming + 3 * STEP * i + byte, 0, 2);
-        }
-    }
-    __builtin_prefetch(upcoming + 3 * n, 0, 2);
-    __builtin_prefetch(upcoming + 3 * n + 64, 0, 2);
+INLINE const uint8_t *ciphertext_of(const state *s, size_t c) {
+    return s->ciphertexts + c * s->ciphertext_bytes;
 }
 
-/* Each dot product is spread over the lanes of two vectors. `count` is 1 or a multiple of 4. */
-INLINE void gather_sums(uint32_t *products, const vec *low, const vec *high, size_t count) {
-    UNROLL for (size_t i = 0; i < count; i += 4) {
-        vec sums[4];
-        UNROLL for (size_t j = 0; j < 4; j++) {
-            const size_t from = (i + j) % count;
-            sums[j] = VEC(add_epi32)(low[from], VEC(slli_epi32)(high[from], 16));
+/* Where to prefetch while a ciphertext is read. */
+INLINE const uint8_t *upcoming(const state *s, const uint8_t *ciphertext) {
+    const size_t beyond = (size_t)(s->job->end - ciphertext) - s->ciphertext_bytes;
+    return ciphertext + ksi_min(PREFETCH_DISTANCE, beyond);
+}
+
+/* On AMD's cores a prefetch holds one of the few first-level miss buffers, and asking for every
+ * line halves the read rate. There a few lines are enough to lead the hardware's own prefetcher. */
+INLINE void prefetch_slice(const state *s, const uint8_t *ciphertext, size_t i) {
+    UNROLL for (size_t at = 3 * SLICE * i; at < 3 * SLICE * (i + 1); at += SLICE) {
+        if (at % SPARSE_PREFETCH_STRIDE == 0 || (at % KSI_CACHE_LINE == 0 && s->dense_prefetch)) {
+            __builtin_prefetch(ciphertext + at, 0, 2);
         }
-        _mm_storeu_si128((__m128i *)(products + i), vec_sum4(sums));
     }
 }
 
-/* Queues the next probe if this one passed. */
-INLINE void judge(state *s, test t, uint32_t product) {
-    const uint8_t *ciphertext = s->ciphertexts + t.ciphertext * s->ciphertext_bytes;
-    if (__builtin_expect(s->overflows[t.trapdoor], false)) {
-        product =
-            ksi_sieve_product(s->sieve, ciphertext, s->job->first_trapdoor + t.trapdoor, t.probe);
-    }
-    const bool passed = ksi_sieve_passes(ciphertext + 3 * s->n, t.probe++, product, s->bound);
-    if (__builtin_expect(t.probe == PROBES, false)) {
-        s->job->survivors[t.trapdoor] |= (uint8_t)(passed << (s->first + t.ciphertext));
-    } else {
-        s->queue[s->tail % QUEUE] = t;
-        s->tail += passed;
-    }
-    s->probes++;
+INLINE vec join(vec low, vec high) {
+    return VEC(add_epi32)(low, VEC(slli_epi32)(high, 16));
 }
 
-INLINE void probe_tile(state *s, size_t ciphertext, size_t trapdoor) {
+/* `sum` is the probe's dot product, but for the bias. */
+INLINE bool passes(const state *s, test t, uint32_t sum) {
+    const uint32_t product = sum + s->trapdoors[TRAPDOOR(t)].bias[PROBE(t)];
+    return ksi_sieve_passes(ciphertext_of(s, CIPHERTEXT(t)) + 3 * s->n, PROBE(t), product,
+                            s->bound);
+}
+
+INLINE void enqueue_if(state *s, test t, bool wanted) {
+    s->queue[s->tail % QUEUE] = t;
+    s->tail += wanted;
+}
+
+INLINE void probe_tile(state *s, size_t trapdoor) {
     const size_t n = s->n;
-    const slice *a = s->a + ciphertext * (n / STEP);
+    const slice *a = s->a;
     const int16_t *words = s->words + trapdoor * 2 * n;
     const int8_t *bytes = s->bytes + trapdoor * 2 * n;
     vec low[TILE], high[TILE];
     UNROLL for (size_t k = 0; k < TILE; k++) {
         low[k] = high[k] = VEC(set1_epi32)(0);
     }
-    for (size_t i = 0; i < n / STEP; i++, a++, words += STEP, bytes += STEP) {
+#pragma GCC unroll 1
+    for (size_t i = 0; i < n / SLICE; i++, a++, words += SLICE, bytes += SLICE) {
         t_slice t[TILE_TRAPDOORS];
         UNROLL for (size_t j = 0; j < TILE_TRAPDOORS; j++) {
             t[j] = load_t(words + j * 2 * n, bytes + j * 2 * n);
         }
         UNROLL for (size_t k = 0; k < TILE; k++) {
-            multiply_add(&low[k], &high[k], a + k / TILE_TRAPDOORS * (n / STEP),
+            multiply_add(&low[k], &low[k], &high[k], a + k / TILE_TRAPDOORS * (n / SLICE),
                          &t[k % TILE_TRAPDOORS]);
         }
     }
-    uint32_t products[TILE];
-    gather_sums(products, low, high, TILE);
+    uint32_t sums[TILE];
     UNROLL for (size_t k = 0; k < TILE; k++) {
-        const test t = {(uint16_t)(trapdoor + k % TILE_TRAPDOORS),
-                        (uint8_t)(ciphertext + k / TILE_TRAPDOORS), 0};
-        judge(s, t, products[k]);
+        low[k] = join(low[k], high[k]);
+    }
+    UNROLL for (size_t k = 0; k < TILE; k += 4) {
+        _mm_storeu_si128((__m128i *)(sums + k), vec_sum4(low + k));
+    }
+    UNROLL for (size_t k = 0; k < TILE; k++) {
+        const size_t j = trapdoor + k % TILE_TRAPDOORS, c = k / TILE_TRAPDOORS;
+        const bool passed = ksi_sieve_passes(ciphertext_of(s, c) + 3 * n, 0,
+                                             sums[k] + s->trapdoors[j].bias[0], s->bound);
+        enqueue_if(s, TEST(trapdoor, 0, 1) + TEST(k % TILE_TRAPDOORS, c, 0), passed);
+    }
+    s->probes += TILE;
+}
+
+/* Judges t's next PROBES_AT_ONCE probes, and queues the rest of the test. */
+INLINE void judge(state *s, test t, __m128i sums) {
+    bool passed = passes(s, t, (uint32_t)_mm_cvtsi128_si32(sums));
+    s->probes++;
+    if (PROBE(++t) < PROBES && PROBES_AT_ONCE == 2) {
+        s->probes += passed;
+        passed &= passes(s, t++, (uint32_t)_mm_extract_epi32(sums, 1));
+    }
+    if (PROBE(t) < PROBES) {
+        enqueue_if(s, t, passed);
+    } else {
+        s->job->survivors[TRAPDOOR(t)] |= (uint8_t)(passed << (s->first + CIPHERTEXT(t)));
     }
 }
 
-/* Runs the `count` oldest probes in the queue: 1 or BATCH. */
-INLINE void probe_queued(state *s, size_t count) {
-    const size_t n = s->n;
-    test tests[BATCH];
-    const slice *a[BATCH];
-    const int16_t *words[BATCH];
-    const int8_t *bytes[BATCH];
-    vec low[BATCH], high[BATCH];
-    UNROLL for (size_t k = 0; k < count; k++) {
-        tests[k] = s->queue[s->head++ % QUEUE];
-        const ptrdiff_t window = (tests[k].trapdoor * 2 * PROBES - tests[k].probe) * (n / PROBES);
-        a[k] = s->a + tests[k].ciphertext * (n / STEP);
-        words[k] = s->words + window;
-        bytes[k] = s->bytes + window;
-        low[k] = high[k] = VEC(set1_epi32)(0);
+INLINE void probe_queued(state *s, test t, bool packed) {
+    const size_t n = s->n, spacing = n / PROBES / SLICE;
+    const ptrdiff_t window = (ptrdiff_t)((TRAPDOOR(t) * 2 * PROBES - PROBE(t)) * (n / PROBES));
+    const int16_t *words = s->words + window;
+    const int8_t *bytes = s->bytes + window;
+    const uint8_t *ciphertext = ciphertext_of(s, CIPHERTEXT(t)), *next = upcoming(s, ciphertext);
+    const slice *unpacked = s->a + CIPHERTEXT(t) * (n / SLICE);
+
+    vec even[2] = {0}, odd[2] = {0}, high[2] = {0};
+    t_slice earlier[MAX_SPACING];
+    UNROLL for (size_t i = 0; PROBES_AT_ONCE == 2 && i < spacing; i++) {
+        earlier[i] = load_t(words - (spacing - i) * SLICE, bytes - (spacing - i) * SLICE);
     }
-    UNROLL for (size_t i = 0; i < n / STEP; i++) {
-        UNROLL for (size_t k = 0; k < count; k++) {
-            const t_slice t = load_t(words[k] + STEP * i, bytes[k] + STEP * i);
-            multiply_add(&low[k], &high[k], a[k] + i, &t);
+#pragma GCC unroll 64
+    for (size_t i = 0; i < n / SLICE; i++) {
+        const slice a = packed ? unpack_slice(ciphertext + 3 * SLICE * i) : unpacked[i];
+        if (PROBES_AT_ONCE == 2) {
+            multiply_add(&even[1], &odd[1], &high[1], &a, &earlier[i % spacing]);
+        }
+        earlier[i % spacing] = load_t(words + SLICE * i, bytes + SLICE * i);
+        multiply_add(&even[0], &odd[0], &high[0], &a, &earlier[i % spacing]);
+        if (packed) {
+            prefetch_slice(s, next, i);
         }
     }
-    uint32_t products[BATCH];
-    gather_sums(products, low, high, count);
-    UNROLL for (size_t k = 0; k < count; k++) {
-        judge(s, tests[k], products[k]);
+    const vec first = join(VEC(add_epi32)(even[0], odd[0]), high[0]);
+    const vec second = join(VEC(add_epi32)(even[1], odd[1]), high[1]);
+    judge(s, t, vec_sum4((vec[]){first, second, first, second}));
+}
+
+/* Runs the queue up to `stop`, which may be its growing tail. */
+INLINE void drain(state *s, const size_t *stop, bool packed) {
+    while (s->head != *stop) {
+        probe_queued(s, s->queue[s->head++ % QUEUE], packed);
+    }
+}
+
+INLINE void sieve_packed(state *s) {
+    for (size_t c = 0; c < s->job->ciphertext_count; c++) {
+        enqueue_if(s, TEST(0, c, 0), true);
+        drain(s, &s->tail, true);
+    }
+}
+
+INLINE void unpack(state *s, size_t count) {
+    const size_t slices = s->n / SLICE;
+    for (size_t c = 0; c < count; c++) {
+        const uint8_t *ciphertext = ciphertext_of(s, c), *next = upcoming(s, ciphertext);
+        UNROLL for (size_t i = 0; i < slices; i++) {
+            s->a[c * slices + i] = unpack_slice(ciphertext + 3 * SLICE * i);
+            prefetch_slice(s, next, i);
+        }
     }
 }
 
 INLINE void sieve_unpacked(state *s, size_t count) {
     const size_t trapdoors = s->job->trapdoor_count;
-    for (size_t trapdoor = 0; trapdoor < trapdoors; trapdoor += TILE_TRAPDOORS) {
-        const size_t width = ksi_min(TILE_TRAPDOORS, trapdoors - trapdoor);
-        size_t c = 0;
-        for (; width == TILE_TRAPDOORS && c + TILE_CIPHERTEXTS <= count; c += TILE_CIPHERTEXTS) {
-            probe_tile(s, c, trapdoor);
+    /* The next ciphertexts are fetched a share to a tile. */
+    const uint8_t *next = ciphertext_of(s, count);
+    const size_t share =
+        ksi_min(MAX_PREFETCHES_PER_TILE * KSI_CACHE_LINE, TILE * s->ciphertext_bytes / trapdoors);
+    const size_t beyond = (size_t)(s->job->end - next);
+
+    for (size_t trapdoor = 0, fetched = 0; trapdoor < trapdoors; trapdoor += TILE_TRAPDOORS) {
+        for (size_t end = ksi_min(fetched + share, beyond); fetched < end;
+             fetched += KSI_CACHE_LINE) {
+            __builtin_prefetch(next + fetched, 0, 2);
         }
-        for (; c < count; c++) {
-            for (size_t j = 0; j < width; j++) {
-                s->queue[s->tail++ % QUEUE] = (test){(uint16_t)(trapdoor + j), (uint8_t)c, 0};
+        const size_t width = ksi_min(TILE_TRAPDOORS, trapdoors - trapdoor), earlier = s->tail;
+        if (width * count == TILE) {
+            probe_tile(s, trapdoor);
+        } else {
+            for (size_t k = 0; k < width * count; k++) {
+                enqueue_if(s, TEST(trapdoor + k / count, k % count, 0), true);
             }
         }
-        while (s->tail - s->head >= BATCH) {
-            probe_queued(s, BATCH);
-        }
-    }
-    while (s->tail != s->head) {
-        probe_queued(s, 1);
+        /* Running one tile behind hides its latency, if the cache has room for both. */
+        const size_t stop = s->n < KSI_PEKS_MAX_N ? earlier : s->tail;
+        drain(s, trapdoor + width == trapdoors ? &s->tail : &stop, false);
     }
 }
 
 /* `n` is a constant here, so that strides become displacements. */
 INLINE size_t sieve_at_size(const ksi_sieve *sieve, const ksi_sieve_job *job, size_t n) {
-    slice a[TILE_CIPHERTEXTS * (KSI_PEKS_MAX_N / STEP)];
+    slice a[TILE_CIPHERTEXTS * (KSI_PEKS_MAX_N / SLICE)];
     test queue[QUEUE];
     const size_t window = job->first_trapdoor * 2 * n + n;
-    const size_t block =
-        job->trapdoor_count < TILE_TRAPDOORS ? 1 : TILE_CIPHERTEXTS * KSI_PEKS_MAX_N / n;
     state s = {
-        .sieve = sieve,
         .job = job,
         .n = n,
         .ciphertext_bytes = ks_peks_ciphertext_bytes(sieve->params->id),
         .bound = sieve->params->bound,
+        .dense_prefetch = !__builtin_cpu_is("amd"),
+        .ciphertexts = job->ciphertexts,
         .words = sieve->words + window,
         .bytes = sieve->bytes + window,
-        .overflows = sieve->overflows + job->first_trapdoor,
+        .trapdoors = sieve->trapdoors + job->first_trapdoor,
         .a = a,
         .queue = queue,
     };
-    for (; s.first < job->ciphertext_count; s.first += block) {
-        const size_t count = ksi_min(block, job->ciphertext_count - s.first);
+    if (job->trapdoor_count == 1) {
+        sieve_packed(&s);
+        return s.probes;
+    }
+    for (; s.first < job->ciphertext_count; s.first += TILE_CIPHERTEXTS) {
+        const size_t count = ksi_min(TILE_CIPHERTEXTS, job->ciphertext_count - s.first);
         s.ciphertexts = job->ciphertexts + s.first * s.ciphertext_bytes;
-        for (size_t c = 0; c < count; c++) {
-            const uint8_t *ciphertext = s.ciphertexts + c * s.ciphertext_bytes;
-            const size_t beyond = (size_t)(job->end - ciphertext) - s.ciphertext_bytes;
-            unpack(a + c * (n / STEP), ciphertext, ciphertext + ksi_min(PREFETCH_BYTES, beyond), n);
-        }
+        unpack(&s, count);
         sieve_unpacked(&s, count);
     }
     return s.probes;
 }
 
-size_t SIEVE_KERNEL(const ksi_sieve *sieve, const ksi_sieve_job *job) {
+static size_t run(const ksi_sieve *sieve, const ksi_sieve_job *job) {
     return sieve->params->n == 1024 ? sieve_at_size(sieve, job, 1024)
                                     : sieve_at_size(sieve, job, 2048);
 }
+
+const ksi_sieve_kernel SIEVE_KERNEL = {run, SLICE};

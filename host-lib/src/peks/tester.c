@@ -88,7 +88,6 @@ ks_status ksi_tester_run(const ksi_tester *tester, const uint8_t *ciphertexts, s
                          uint64_t first, ksi_matches *matches, ks_peks_stats *stats) {
     const size_t size = ks_peks_ciphertext_bytes(tester->params->id);
     const size_t block = ksi_min(MAX_BLOCK, BLOCK_COEFFICIENTS / tester->params->n);
-    ksi_sieve_kernel *const kernel = ksi_sieve_best_kernel();
     uint64_t probes = 0, confirms = 0; /* not in `stats`, whose cache line a thread may share */
     uint8_t survivors[MAX_BLOCK];
     ksi_sieve_job job = {.end = ciphertexts + count * size, .survivors = survivors};
@@ -103,7 +102,7 @@ ks_status ksi_tester_run(const ksi_tester *tester, const uint8_t *ciphertexts, s
             job.ciphertext_count = ksi_min(KSI_SIEVE_MAX_CIPHERTEXTS, count - c);
             if (tester->sieve.count) {
                 memset(survivors, 0, job.trapdoor_count);
-                probes += kernel(&tester->sieve, &job);
+                probes += ksi_sieve_run(&tester->sieve, &job);
             } else {
                 memset(survivors, (1 << job.ciphertext_count) - 1, job.trapdoor_count);
             }

@@ -49,25 +49,26 @@ static void multiply(const ksi_ntt *ntt, uint32_t *out, const uint32_t *a, const
     }
 }
 
-static const ksi_ntt_kernels *kernels(void) {
+static const ksi_ntt_kernels *kernels(const ksi_ntt *ntt) {
     static const ksi_ntt_kernels portable = {forward, inverse, multiply};
-    return KSI_CPU_PICK(&portable, &ksi_ntt_avx2, &ksi_ntt_avx512);
+    (void)ntt; /* the AVX-512 kernels take 128 coefficients at a time */
+    return KSI_CPU_PICK(&portable, &ksi_ntt_avx2, ntt->n < 128 ? &ksi_ntt_avx2 : &ksi_ntt_avx512);
 }
 
 void ksi_ntt_forward(const ksi_ntt *ntt, uint32_t *a) {
-    kernels()->forward(ntt, a);
+    kernels(ntt)->forward(ntt, a);
 }
 
 void ksi_ntt_inverse(const ksi_ntt *ntt, uint32_t *a) {
-    kernels()->inverse(ntt, a);
+    kernels(ntt)->inverse(ntt, a);
 }
 
 void ksi_ntt_multiply(const ksi_ntt *ntt, uint32_t *out, const uint32_t *a, const uint32_t *b) {
-    kernels()->multiply(ntt, out, a, b, NULL);
+    kernels(ntt)->multiply(ntt, out, a, b, NULL);
 }
 
 void ksi_ntt_multiply_add(const ksi_ntt *ntt, uint32_t *sum, const uint32_t *a, const uint32_t *b) {
-    kernels()->multiply(ntt, sum, a, b, sum);
+    kernels(ntt)->multiply(ntt, sum, a, b, sum);
 }
 
 void ksi_ntt_forward_signed(const ksi_ntt *ntt, uint32_t *out, const int32_t *a) {

@@ -1,11 +1,16 @@
 /* The transform over the vector operations that the including file chose.
  *
- * Butterflies reduce lazily (Harvey): values stay below 4q going forward and below 2q going back.
- * Stages that pair coefficients less than a vector apart work on two vectors, with an exchange
- * between stages that brings each pair into the same lane. */
+ * Butterflies reduce lazily, after Harvey: values may reach 16q, which fits since q < 2^28. A pass
+ * over memory does two stages that pair whole vectors. The stages that pair coefficients less than
+ * a vector apart share one pass, with an exchange between stages that brings each pair into the
+ * same lane. n is at least GROUP. */
 #include "ring/ntt_kernels.h"
 
 #define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 8")
+#define PAIRS (VEC_LANES / 4) /* of vectors in hand, to hide latency: a quarter of the registers   \
+                               */
+#define GROUP ((size_t)2 * PAIRS * VEC_LANES)
 
 typedef struct {
     vec factor, quotient;
@@ -50,108 +55,177 @@ INLINE twiddles spread_twiddles(ksi_twiddles table, size_t i, unsigned width) {
 }
 
 /* Any x times w, in [0, 2q). With `paired`, each odd lane of w equals the one before it. */
-INLINE vec times(vec x, twiddles w, vec q, int paired) {
-    const vec even_estimate = VEC(mul_epu32)(x, w.quotient);
-    const vec odd_estimate = VEC(mul_epu32)(odd(x), paired ? w.quotient : odd(w.quotient));
-    const vec estimate = vec_merge(odd(even_estimate), odd_estimate);
+INLINE vec times(vec x, twiddles w, vec q, bool paired) {
+    const vec estimate = vec_multiply_high(x, w.quotient, paired);
     return subtract(VEC(mullo_epi32)(x, w.factor), VEC(mullo_epi32)(estimate, q));
 }
 
-INLINE void forward_butterfly(vec *x, vec *y, twiddles w, vec q, int paired) {
-    const vec twice_q = add(q, q), base = fold(*x, twice_q), product = times(*y, w, q, paired);
-    *x = add(base, product);
-    *y = subtract(add(base, twice_q), product);
+/* Any x to [0, 2q), given floor(2^32 / q). */
+INLINE vec reduce(vec x, vec reciprocal, vec q) {
+    return subtract(x, VEC(mullo_epi32)(vec_multiply_high(x, reciprocal, true), q));
 }
 
-INLINE void inverse_butterfly(vec *x, vec *y, twiddles w, vec q, int paired) {
-    const vec twice_q = add(q, q), difference = subtract(add(*x, twice_q), *y);
-    *x = fold(add(*x, *y), twice_q);
+INLINE vec doubled(vec x, int doublings) {
+    return VEC(slli_epi32)(x, doublings);
+}
+
+/* y may be anything. Both results are below x + 2q, or equal to it. */
+INLINE void forward_butterfly(vec *x, vec *y, twiddles w, vec q, bool paired) {
+    const vec product = times(*y, w, q, paired);
+    *y = subtract(add(*x, doubled(q, 1)), product);
+    *x = add(*x, product);
+}
+
+/* From below `bound`, a multiple of q, x comes out below twice that and y below 2q. */
+INLINE void inverse_butterfly(vec *x, vec *y, twiddles w, vec q, vec bound, bool paired) {
+    const vec difference = subtract(add(*x, bound), *y);
+    *x = add(*x, *y);
     *y = times(difference, w, q, paired);
 }
 
-/* One stage whose pairs are `half` apart, a vector or more. */
-INLINE void wide_stage(const ksi_ntt *ntt, uint32_t *a, size_t half, int is_forward) {
-    const vec q = splat(ntt->modulus.q);
-    const ksi_twiddles table = is_forward ? ntt->forward : ntt->inverse;
-    const size_t blocks = ntt->n >> __builtin_ctzl(2 * half);
-    for (size_t block = 0; block < blocks; block++, a += 2 * half) {
-        const twiddles w = one_twiddle(table, blocks + block);
-        for (size_t i = 0; i < half; i += VEC_LANES) {
-            vec x = vec_load(a + i), y = vec_load(a + half + i);
-            (is_forward ? forward_butterfly : inverse_butterfly)(&x, &y, w, q, 1);
-            vec_store(a + i, x);
-            vec_store(a + half + i, y);
+INLINE void load_spaced(vec *v, const uint32_t *a, size_t count, size_t spacing) {
+    UNROLL for (size_t k = 0; k < count; k++) {
+        v[k] = vec_load(a + k * spacing);
+    }
+}
+
+INLINE void store_spaced(uint32_t *a, const vec *v, size_t count, size_t spacing) {
+    UNROLL for (size_t k = 0; k < count; k++) {
+        vec_store(a + k * spacing, v[k]);
+    }
+}
+
+static bool has_odd_wide_stages(size_t n) {
+    return __builtin_ctzl(n / VEC_LANES) % 2;
+}
+
+/* The two stages that have `blocks` and twice as many blocks. Values stay below 12q. */
+INLINE void forward_wide(ksi_twiddles table, vec q, uint32_t *a, size_t blocks, size_t quarter) {
+    for (size_t block = blocks; block < 2 * blocks; block++, a += 4 * quarter) {
+        const twiddles outer = one_twiddle(table, block);
+        const twiddles left = one_twiddle(table, 2 * block),
+                       right = one_twiddle(table, 2 * block + 1);
+        for (size_t i = 0; i < quarter; i += VEC_LANES) {
+            vec v[4];
+            load_spaced(v, a + i, 4, quarter);
+            v[0] = fold(v[0], doubled(q, 3));
+            forward_butterfly(&v[0], &v[2], outer, q, true);
+            forward_butterfly(&v[1], &v[3], outer, q, true);
+            forward_butterfly(&v[0], &v[1], left, q, true);
+            forward_butterfly(&v[2], &v[3], right, q, true);
+            store_spaced(a + i, v, 4, quarter);
         }
     }
 }
 
-/* One stage whose pairs are `width` apart, within a vector. A pass of its own keeps dependency
- * chains short. Between such stages, the array is in exchanged order. */
-INLINE void narrow_stage(const ksi_ntt *ntt, uint32_t *a, unsigned width, int is_forward) {
-    const vec q = splat(ntt->modulus.q);
-    const ksi_twiddles table = is_forward ? ntt->forward : ntt->inverse;
-    const size_t n = ntt->n;
-    for (size_t i = 0; i < n; i += 2 * VEC_LANES) {
-        const twiddles w = spread_twiddles(table, (n + i) / (2 * width), width);
-        vec x = vec_load(a + i), y = vec_load(a + i + VEC_LANES);
-        if (is_forward) {
-            vec_exchange(&x, &y, width);
-            forward_butterfly(&x, &y, w, q, width > 1);
-        } else {
-            inverse_butterfly(&x, &y, w, q, width > 1);
-            vec_exchange(&x, &y, width);
+INLINE void forward_narrow(ksi_twiddles table, vec q, uint32_t *a, size_t n) {
+    const vec reciprocal = splat(table.quotient[0]);
+    for (size_t i = 0; i < n; i += GROUP) {
+        vec v[2 * PAIRS];
+        load_spaced(v, a + i, 2 * PAIRS, VEC_LANES);
+        UNROLL for (unsigned width = VEC_LANES / 2; width; width /= 2) {
+            UNROLL for (size_t k = 0; k < 2 * PAIRS; k += 2) {
+                const twiddles w =
+                    spread_twiddles(table, (n + i + k * VEC_LANES) / (2 * width), width);
+                vec_exchange(&v[k], &v[k + 1], width);
+                v[k] = width == VEC_LANES / 2 ? fold(v[k], doubled(q, 3)) : v[k];
+                forward_butterfly(&v[k], &v[k + 1], w, q, width > 1);
+            }
         }
-        vec_store(a + i, x);
-        vec_store(a + i + VEC_LANES, y);
+        UNROLL for (size_t k = 0; k < 2 * PAIRS; k += 2) {
+            v[k] = fold(reduce(v[k], reciprocal, q), q);
+            v[k + 1] = fold(reduce(v[k + 1], reciprocal, q), q);
+            vec_interleave(&v[k], &v[k + 1]);
+        }
+        store_spaced(a + i, v, 2 * PAIRS, VEC_LANES);
     }
 }
 
 static void forward(const ksi_ntt *ntt, uint32_t *a) {
-    for (size_t half = ntt->n / 2; half >= VEC_LANES; half /= 2) {
-        wide_stage(ntt, a, half, 1);
-    }
-#pragma GCC unroll 4
-    for (unsigned width = VEC_LANES / 2; width; width /= 2) {
-        narrow_stage(ntt, a, width, 1);
-    }
-    const vec q = splat(ntt->modulus.q), twice_q = add(q, q);
-    for (size_t i = 0, n = ntt->n; i < n; i += 2 * VEC_LANES) {
-        vec x = vec_load(a + i), y = vec_load(a + i + VEC_LANES);
-#pragma GCC unroll 4
-        for (unsigned width = 1; width < VEC_LANES; width *= 2) {
-            vec_exchange(&x, &y, width);
+    const size_t n = ntt->n;
+    const ksi_twiddles table = ntt->forward;
+    const vec q = splat(ntt->modulus.q);
+    size_t blocks = 1, size = n;
+    if (has_odd_wide_stages(n)) {
+        const twiddles w = one_twiddle(table, 1);
+        blocks = 2, size = n / 2;
+        for (size_t i = 0; i < size; i += VEC_LANES) {
+            vec v[2];
+            load_spaced(v, a + i, 2, size);
+            forward_butterfly(&v[0], &v[1], w, q, true);
+            store_spaced(a + i, v, 2, size);
         }
-        vec_store(a + i, fold(fold(x, twice_q), q));
-        vec_store(a + i + VEC_LANES, fold(fold(y, twice_q), q));
+    }
+    for (; size > VEC_LANES; blocks *= 4, size /= 4) {
+        forward_wide(table, q, a, blocks, size / 4);
+    }
+    forward_narrow(table, q, a, n);
+}
+
+/* Leaves values below 2q, or below 4q if it goes on to the first stage of whole vectors. */
+INLINE void inverse_narrow(ksi_twiddles table, vec q, vec reciprocal, uint32_t *a, size_t n,
+                           bool goes_on) {
+    for (size_t i = 0; i < n; i += GROUP) {
+        vec v[2 * PAIRS];
+        load_spaced(v, a + i, 2 * PAIRS, VEC_LANES);
+        UNROLL for (size_t k = 0; k < 2 * PAIRS; k += 2) {
+            vec_deinterleave(&v[k], &v[k + 1]);
+        }
+        UNROLL for (unsigned width = 1; width < VEC_LANES; width *= 2) {
+            UNROLL for (size_t k = 0; k < 2 * PAIRS; k += 2) {
+                const twiddles w =
+                    spread_twiddles(table, (n + i + k * VEC_LANES) / (2 * width), width);
+                inverse_butterfly(&v[k], &v[k + 1], w, q, doubled(q, __builtin_ctz(width)),
+                                  width > 1);
+                v[k] = width == VEC_LANES / 2 ? reduce(v[k], reciprocal, q) : v[k];
+                vec_exchange(&v[k], &v[k + 1], width);
+            }
+        }
+        UNROLL for (size_t k = 0; goes_on && k < 2 * PAIRS; k += 2) {
+            const twiddles w = one_twiddle(table, (n + i + k * VEC_LANES) / (2 * VEC_LANES));
+            inverse_butterfly(&v[k], &v[k + 1], w, q, doubled(q, 1), true);
+        }
+        store_spaced(a + i, v, 2 * PAIRS, VEC_LANES);
+    }
+}
+
+/* Undoes forward_wide. Values stay below 4q; the last pass divides by n and reduces fully. */
+INLINE void inverse_wide(ksi_twiddles table, vec q, vec reciprocal, uint32_t *a, size_t blocks,
+                         size_t quarter, bool is_last) {
+    const twiddles scale = one_twiddle(table, 0);
+    for (size_t block = blocks; block < 2 * blocks; block++, a += 4 * quarter) {
+        const twiddles outer = one_twiddle(table, block);
+        const twiddles left = one_twiddle(table, 2 * block),
+                       right = one_twiddle(table, 2 * block + 1);
+        for (size_t i = 0; i < quarter; i += VEC_LANES) {
+            vec v[4];
+            load_spaced(v, a + i, 4, quarter);
+            inverse_butterfly(&v[0], &v[1], left, q, doubled(q, 2), true);
+            inverse_butterfly(&v[2], &v[3], right, q, doubled(q, 2), true);
+            inverse_butterfly(&v[0], &v[2], outer, q, doubled(q, 3), true);
+            inverse_butterfly(&v[1], &v[3], outer, q, doubled(q, 1), true);
+            if (is_last) {
+                UNROLL for (size_t k = 0; k < 4; k++) {
+                    v[k] = fold(k < 2 ? times(v[k], scale, q, true) : v[k], q);
+                }
+            } else {
+                v[0] = reduce(v[0], reciprocal, q);
+            }
+            store_spaced(a + i, v, 4, quarter);
+        }
     }
 }
 
 static void inverse(const ksi_ntt *ntt, uint32_t *a) {
     const size_t n = ntt->n;
-    for (size_t i = 0; i < n; i += 2 * VEC_LANES) {
-        vec x = vec_load(a + i), y = vec_load(a + i + VEC_LANES);
-#pragma GCC unroll 4
-        for (unsigned width = VEC_LANES / 2; width; width /= 2) {
-            vec_exchange(&x, &y, width);
-        }
-        vec_store(a + i, x);
-        vec_store(a + i + VEC_LANES, y);
+    const ksi_twiddles table = ntt->inverse;
+    const vec q = splat(ntt->modulus.q), reciprocal = splat(ntt->forward.quotient[0]);
+    const bool odd_stage = has_odd_wide_stages(n);
+    inverse_narrow(table, q, reciprocal, a, n, odd_stage);
+    for (size_t quarter = VEC_LANES << odd_stage; quarter < n / 4; quarter *= 4) {
+        inverse_wide(table, q, reciprocal, a, n >> __builtin_ctzl(4 * quarter), quarter, false);
     }
-#pragma GCC unroll 4
-    for (unsigned width = 1; width < VEC_LANES; width *= 2) {
-        narrow_stage(ntt, a, width, 0);
-    }
-    for (size_t half = VEC_LANES; half < n / 2; half *= 2) {
-        wide_stage(ntt, a, half, 0);
-    }
-    /* The last stage also divides by n. */
-    const vec q = splat(ntt->modulus.q), twice_q = add(q, q);
-    const twiddles scale = one_twiddle(ntt->inverse, 0), w = one_twiddle(ntt->inverse, 1);
-    for (size_t i = 0; i < n / 2; i += VEC_LANES) {
-        const vec x = vec_load(a + i), y = vec_load(a + n / 2 + i);
-        vec_store(a + i, fold(times(add(x, y), scale, q, 1), q));
-        vec_store(a + n / 2 + i, fold(times(subtract(add(x, twice_q), y), w, q, 1), q));
-    }
+    inverse_wide(table, q, reciprocal, a, 1, n / 4, true);
 }
 
 /* ksi_mod_multiply on the even lanes, but left in [0, 2q). */
