@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -20,33 +21,52 @@ const char *ksi_read_line(char *text, size_t size, const char *path) {
     return text;
 }
 
-static int is_visible(const struct dirent *entry) {
-    return entry->d_name[0] != '.';
+static bool append(ksi_listing *listing, const char *name) {
+    char **names = (char **)reallocarray((void *)listing->names, listing->count + 1, sizeof *names);
+    if (!names) {
+        return false;
+    }
+    listing->names = names;
+    names[listing->count] = strdup(name);
+    return names[listing->count++] != NULL;
 }
 
-static int by_name(const struct dirent **left, const struct dirent **right) {
-    return strcmp((*left)->d_name, (*right)->d_name);
+static int by_name(const void *left, const void *right) {
+    return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
+/* Not scandir(), which umockdev cannot redirect to a mock sysfs. */
 ks_status ksi_list_folder(ksi_listing *listing, const char *path) {
     *listing = (ksi_listing){0};
-    int count = scandir(path, &listing->entries, is_visible, by_name);
-    if (count < 0) {
+    DIR *folder = opendir(path);
+    if (!folder) {
         return errno == ENOMEM ? KS_ERR_MEMORY : KS_OK;
     }
-    listing->count = (size_t)count;
+    bool whole = true;
+    for (const struct dirent *entry; whole && (entry = readdir(folder));) {
+        whole = entry->d_name[0] == '.' || append(listing, entry->d_name);
+    }
+    closedir(folder);
+    if (!whole) {
+        ksi_listing_free(listing);
+        return KS_ERR_MEMORY;
+    }
+    if (listing->count) {
+        qsort((void *)listing->names, listing->count, sizeof *listing->names, by_name);
+    }
     return KS_OK;
 }
 
 const char *ksi_listing_name(const ksi_listing *listing, size_t index) {
-    return listing->entries[index]->d_name;
+    return listing->names[index];
 }
 
 void ksi_listing_free(ksi_listing *listing) {
     for (size_t i = 0; i < listing->count; i++) {
-        free(listing->entries[i]);
+        free(listing->names[i]);
     }
-    free((void *)listing->entries);
+    free((void *)listing->names);
+    *listing = (ksi_listing){0};
 }
 
 uint64_t ksi_milliseconds(void) {

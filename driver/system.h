@@ -8,7 +8,7 @@
 const char *ksi_read_line(char *text, size_t size, const char *path);
 
 typedef struct ksi_listing {
-    struct dirent **entries;
+    char **names;
     size_t count;
 } ksi_listing;
 
