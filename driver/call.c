@@ -10,7 +10,8 @@ ks_status ksi_card_call(ksi_card *card, const ksi_card_command *command, uint8_t
     ks_status status = ksi_card_submit(card, command);
     size_t filled = 0;
     for (ksi_card_reply reply = {0}; status == KS_OK && !reply.final;) {
-        if ((status = ksi_card_receive(card, &reply)) != KS_OK) {
+        status = ksi_card_receive(card, &reply);
+        if (status != KS_OK) {
             break;
         }
         size_t room = answer_length - filled;

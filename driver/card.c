@@ -1,10 +1,12 @@
 #include "driver/card.h"
 
 #include <pthread.h>
+#include <sodium.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "core/bytes.h"
+#include "core/memory.h"
 #include "driver/frame.h"
 
 #define DEFAULT_TIMEOUT_MS 2000
@@ -18,6 +20,11 @@ struct ksi_card {
     ksi_card_traffic traffic;
     uint32_t timeout_ms;
     bool needs_reset;
+
+    /* A copy of the last LOAD, while the card holds it. */
+    uint32_t loaded_set;
+    uint8_t *loaded;
+    size_t loaded_length;
 
     /* Commands by number, from `answered` up to `submitted`. Number `sending` is part sent. */
     ksi_encoded_frame commands[KSI_CARD_MAX_IN_FLIGHT];
@@ -77,15 +84,18 @@ static ks_status decode_unread(const ksi_card *card, ksi_frame *frame, size_t *u
 }
 
 static ks_status next_frame(ksi_card *card, ksi_frame *frame) {
-    size_t used;
-    ks_status status;
-    while ((status = decode_unread(card, frame, &used)) == KS_ERR_TRUNCATED) {
-        if ((status = move_bytes(card)) != KS_OK) {
+    for (;;) {
+        size_t used;
+        ks_status status = decode_unread(card, frame, &used);
+        if (status != KS_ERR_TRUNCATED) {
+            card->start += used;
+            return status;
+        }
+        status = move_bytes(card);
+        if (status != KS_OK) {
             return status;
         }
     }
-    card->start += status == KS_OK ? used : 0;
-    return status;
 }
 
 /* Drops bytes, one at a time because stale ones need not be whole frames or even whole words,
@@ -101,7 +111,10 @@ static ks_status skip_stale_bytes(ksi_card *card, uint32_t nonce) {
         if (used || status != KS_ERR_TRUNCATED) {
             card->start++;
             skipped++;
-        } else if ((status = move_bytes(card)) != KS_OK) {
+            continue;
+        }
+        status = move_bytes(card);
+        if (status != KS_OK) {
             return status;
         }
     }
@@ -138,7 +151,10 @@ static ks_status status_of(uint8_t reply_status) {
 static ks_status receive_reply(ksi_card *card, ksi_card_reply *reply) {
     ksi_frame frame;
     ks_status status = next_frame(card, &frame);
-    if (status != KS_OK || (status = status_of(frame.status)) != KS_OK) {
+    if (status == KS_OK) {
+        status = status_of(frame.status);
+    }
+    if (status != KS_OK) {
         return status;
     }
     const ksi_frame *command = &command_numbered(card, card->answered)->frame;
@@ -167,7 +183,6 @@ static ks_status parse_identity(ksi_card_identity *identity, const ksi_card_repl
         .protocol_version = KSI_PROTOCOL_VERSION,
         .engines = (uint32_t)KSI_GET(bytes, KSI_PROTOCOL_IDENTITY_ENGINES),
         .lanes = (uint32_t)KSI_GET(bytes, KSI_PROTOCOL_IDENTITY_LANES),
-        .has_coprocessor = KSI_GET(bytes, KSI_PROTOCOL_IDENTITY_COPROCESSOR) != 0,
     };
     _Static_assert(sizeof identity->trapdoor_capacity == KSI_PROTOCOL_IDENTITY_CAPACITIES_BYTES,
                    "one capacity for each set id");
@@ -191,15 +206,46 @@ static ks_status reset_and_identify(ksi_card *card, ksi_card_identity *identity)
     }
     ksi_card_command identify = {.opcode = KSI_PROTOCOL_OPCODE_IDENTIFY, .argument = fresh_nonce()};
     enqueue(card, &identify);
-    ksi_card_reply reply;
-    if ((status = skip_stale_bytes(card, identify.argument)) != KS_OK ||
-        (status = receive_reply(card, &reply)) != KS_OK) {
+    status = skip_stale_bytes(card, identify.argument);
+    if (status != KS_OK) {
         return status;
     }
-    return parse_identity(identity, &reply);
+    ksi_card_reply reply;
+    status = receive_reply(card, &reply);
+    return status == KS_OK ? parse_identity(identity, &reply) : status;
+}
+
+void ksi_card_forget_trapdoors(ksi_card *card) {
+    ksi_wipe_and_free(card->loaded, card->loaded_length);
+    card->loaded = NULL;
+    card->loaded_length = 0;
+}
+
+ks_status ksi_card_load(ksi_card *card, uint32_t set, const uint8_t *trapdoors, size_t length) {
+    if (card->loaded && card->loaded_set == set && card->loaded_length == length &&
+        sodium_memcmp(card->loaded, trapdoors, length) == 0) {
+        return KS_OK;
+    }
+    ksi_card_forget_trapdoors(card);
+    const ksi_card_command load = {KSI_PROTOCOL_OPCODE_LOAD, set, trapdoors, length};
+    const ks_status status = ksi_card_call(card, &load, NULL, 0);
+    card->loaded = status == KS_OK && length ? malloc(length) : NULL;
+    if (card->loaded) {
+        memcpy(card->loaded, trapdoors, length);
+        card->loaded_set = set;
+        card->loaded_length = length;
+    }
+    return status;
+}
+
+void ksi_card_wipe_buffers(ksi_card *card) {
+    ksi_wipe(card->commands, sizeof card->commands);
+    ksi_wipe(card->received, card->start);
+    ksi_wipe(card->received + card->end, sizeof card->received - card->end);
 }
 
 void ksi_card_abandon(ksi_card *card) {
+    ksi_card_forget_trapdoors(card);
     card->answered = card->sending = card->submitted;
     card->sent_of_frame = card->start = card->end = 0;
     card->needs_reset = true;
@@ -252,9 +298,9 @@ void ksi_card_close(ksi_card *card) {
     /* So that the next user finds no trapdoors or keys. A link that cannot do it is gone. */
     (void)card->link->reset(card->link);
     card->link->close(card->link);
+    ksi_card_forget_trapdoors(card);
     pthread_mutex_destroy(&card->lock);
-    explicit_bzero(card, sizeof *card);
-    free(card);
+    ksi_wipe_and_free(card, sizeof *card);
 }
 
 void ksi_card_lock(ksi_card *card) {

@@ -24,7 +24,6 @@ typedef struct {
     uint32_t protocol_version;
     uint32_t engines;
     uint32_t lanes;
-    bool has_coprocessor;
     uint32_t trapdoor_capacity[KSI_PROTOCOL_SET_IDS]; /* by PEKS set id; 0 if not served */
 } ksi_card_identity;
 
@@ -97,6 +96,15 @@ void ksi_card_abandon(ksi_card *card);
 
 /* Abandons, and resets the card now. It forgets its trapdoors, keys and counters. */
 KS_CHECKED ks_status ksi_card_reset(ksi_card *card);
+
+/* LOAD, with no command in flight, unless the card holds exactly these trapdoors already. */
+KS_CHECKED ks_status ksi_card_load(ksi_card *card, uint32_t set, const uint8_t *trapdoors,
+                                   size_t length);
+/* Before a command that drops them. */
+void ksi_card_forget_trapdoors(ksi_card *card);
+
+/* Zeroes what the driver has kept of commands that are finished, and of their replies. */
+void ksi_card_wipe_buffers(ksi_card *card);
 
 /* Asks the card for its counters, with no command in flight. */
 KS_CHECKED ks_status ksi_card_read_counters(ksi_card *card, ksi_card_counters *counters);

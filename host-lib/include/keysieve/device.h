@@ -23,6 +23,25 @@ void ks_device_close(ks_device *device);
 const char *ks_device_name(const ks_device *device);
 unsigned ks_device_threads(const ks_device *device);
 
+#define KS_DEVICE_SET_IDS 8
+
+/* What a card says of itself. Its counters run from its last reset. */
+typedef struct ks_device_info {
+    uint32_t protocol_version, firmware_version;
+    uint32_t engines, lanes;               /* of the sieve */
+    uint32_t trapdoors[KS_DEVICE_SET_IDS]; /* held at once, by PEKS set; 0 if it is not served */
+    uint32_t ternary_lanes;
+    uint32_t failed_engines; /* a mask, listed in docs/coprocessor.md; 0 on a healthy card */
+    uint64_t self_test_cycles;
+    uint64_t tests, search_cycles; /* since the last self-test */
+    uint64_t batches, batch_items, batch_cycles;
+} ks_device_info;
+
+/* Both give KS_ERR_DEVICE_UNSUPPORTED for the CPU. The self-test checks the link, then every
+ * engine; if one has failed, it fills `info` and gives KS_ERR_DEVICE_SELFTEST. */
+KS_CHECKED ks_status ks_device_describe(ks_device *device, ks_device_info *info);
+KS_CHECKED ks_status ks_device_self_test(ks_device *device, ks_device_info *info);
+
 /* The CPU kernels in use: "portable", "avx2" or "avx512". The environment variable KEYSIEVE_CPU,
  * read once, overrides the choice; ks_device_open fails if it names kernels that cannot run. */
 const char *ks_cpu_kernels(void);

@@ -2,10 +2,16 @@
 #define KSI_CORE_DEVICE_H
 
 #include <keysieve/device.h>
+#include <keysieve/spec/peks.h>
 
 struct ksi_card;
 
 /* The card that takes the hot loops, or NULL if they run on the CPU. `device` may be NULL. */
 struct ksi_card *ksi_device_card(const ks_device *device);
+
+/* The same for work in one known set's ring, which the card must serve. The simulator has a core of
+ * its own for each paper set, loaded when it is first needed. */
+KS_CHECKED ks_status ksi_device_card_for(ks_device *device, ks_peks_set set,
+                                         struct ksi_card **card);
 
 #endif

@@ -140,22 +140,16 @@ ks_status ks_peks_encrypt(ks_device *device, const ks_peks_public_key *key, cons
         return KS_ERR_LENGTH;
     }
     uint8_t call_seed[KS_SEED_BYTES];
-    ks_status status = ksi_seed(call_seed, seed);
+    struct ksi_card *card;
+    ks_status status = ksi_device_card_for(device, set, &card);
+    if (status == KS_OK) {
+        status = ksi_seed(call_seed, seed);
+    }
     if (status == KS_OK && count) {
-        struct ksi_card *card = ksi_device_card(device);
         const encrypt_job job = {key, words, count, call_seed, ciphertexts, ks, NULL};
         status = card ? ksi_peks_card_encrypt(card, key, words, count, call_seed, ciphertexts, ks)
                       : encrypt_on_cpu(job, ks_device_threads(device));
     }
     ksi_wipe(call_seed, sizeof call_seed);
     return status;
-}
-
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-__attribute__((weak)) ks_status ksi_peks_card_encrypt(struct ksi_card *card,
-                                                      const ks_peks_public_key *key,
-                                                      const ks_bytes *words, size_t count,
-                                                      const uint8_t seed[KS_SEED_BYTES],
-                                                      uint8_t *ciphertexts, uint8_t *ks) {
-    return KS_ERR_DEVICE_UNSUPPORTED;
 }

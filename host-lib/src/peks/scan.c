@@ -222,8 +222,13 @@ ks_status ksi_peks_scan(const ksi_peks_scan_request *request, ks_peks_stats *sta
         .params = ksi_peks_params_of(request->set),
         .ciphertext_bytes = ks_peks_ciphertext_bytes(request->set),
         .trapdoor_count = request->trapdoors_size / ks_peks_trapdoor_bytes(request->set),
-        .card = request->trapdoors_size ? ksi_device_card(request->device) : NULL,
     };
+    if (s.trapdoor_count) {
+        status = ksi_device_card_for(request->device, request->set, &s.card);
+    }
+    if (status != KS_OK) {
+        return status;
+    }
     s.threads = s.card ? 1 : ks_device_threads(request->device);
 
     status = prepare(&s);
@@ -251,14 +256,4 @@ ks_status ks_peks_test(ks_device *device, ks_peks_set set, const uint8_t *trapdo
     const ksi_peks_scan_request request = {device,      set,   trapdoors, trapdoors_size, ranges,
                                            range_count, flags, sink,      NULL,           context};
     return ksi_peks_scan(&request, stats);
-}
-
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-__attribute__((weak)) ks_status ksi_peks_card_scan(struct ksi_card *card,
-                                                   const ksi_peks_params *params,
-                                                   const uint8_t *trapdoors, size_t trapdoor_count,
-                                                   bool exact, const uint8_t *ciphertexts,
-                                                   size_t count, uint64_t first,
-                                                   ksi_matches *matches, ks_peks_stats *stats) {
-    return KS_ERR_DEVICE_UNSUPPORTED;
 }

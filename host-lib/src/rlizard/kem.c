@@ -4,7 +4,7 @@
 #include "core/memory.h"
 #include "core/parallel.h"
 #include "core/random.h"
-#include "rlizard/rlizard.h"
+#include "offload/rlizard.h"
 
 #define ITEMS_PER_THREAD 16 /* fewer do not repay starting one */
 
@@ -87,6 +87,10 @@ static ks_status run(const ks_device *device, size_t count, ksi_task task, batch
 static ks_status encapsulate(ks_device *device, const ksi_rlizard_public *key,
                              const uint8_t *deltas, size_t count, uint8_t *ciphertexts,
                              uint8_t *secrets) {
+    struct ksi_card *card = ksi_device_card(device);
+    if (card) {
+        return ksi_rlizard_card_encaps(card, key, deltas, count, ciphertexts, secrets);
+    }
     _Alignas(KSI_CACHE_LINE) batch job;
     job.ciphertexts = ciphertexts;
     const ks_status status = begin(&job, key, deltas, secrets);
@@ -95,7 +99,10 @@ static ks_status encapsulate(ks_device *device, const ksi_rlizard_public *key,
 
 static ks_status decapsulate(ks_device *device, const ksi_rlizard_secret *key, unsigned flags,
                              const uint8_t *ciphertexts, size_t count, uint8_t *secrets) {
-    (void)flags;
+    struct ksi_card *card = ksi_device_card(device);
+    if (card && flags & KS_RLIZARD_SECRET_KEY_ON_DEVICE) {
+        return ksi_rlizard_card_decaps(card, key, ciphertexts, count, secrets);
+    }
     const ksi_rlizard_set *set = key->public_key.set;
     _Alignas(KSI_CACHE_LINE) batch job;
     job.rejection = key->rejection;

@@ -17,6 +17,16 @@ case class Reply() extends Bundle {
   val length = UInt(CommandPort.LengthWidth bits)
 }
 
+object Reply {
+  def bare(status: Int): Reply = {
+    val reply = Reply()
+    reply.status := status
+    reply.argument := 0
+    reply.length := 0
+    reply
+  }
+}
+
 object CommandPort {
   val LengthWidth = 32
   val ReplyWidth = 32

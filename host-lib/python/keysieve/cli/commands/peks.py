@@ -79,7 +79,7 @@ def run_test(
         peks.Trapdoors.load(trapdoors), ciphertexts, show, device=device, exact=exact
     )
     stats.update(vars(counters))
-    if not counters.lanes:
+    if not counters.cycles:
         del stats["cycles"], stats["lanes"]
     if not matched:
         sys.exit(1)

@@ -1,0 +1,91 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Compiles the SpinalHDL sources into build/rtl. Use it through make: see rules.mk. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>keysieve</groupId>
+  <artifactId>keysieve-rtl</artifactId>
+  <version>1</version>
+
+  <properties>
+    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <scala.version>2.13.18</scala.version>
+    <spinal.version>1.14.2</spinal.version>
+    <build.root>${project.basedir}/../build</build.root>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.scala-lang</groupId>
+      <artifactId>scala-library</artifactId>
+      <version>${scala.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.github.spinalhdl</groupId>
+      <artifactId>spinalhdl-core_2.13</artifactId>
+      <version>${spinal.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.github.spinalhdl</groupId>
+      <artifactId>spinalhdl-lib_2.13</artifactId>
+      <version>${spinal.version}</version>
+    </dependency>
+    <!-- The version that SpinalHDL's logger binds to; with an older one, every run warns. -->
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+      <version>2.0.5</version>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <directory>${build.root}/rtl</directory>
+    <sourceDirectory>src</sourceDirectory>
+    <plugins>
+      <plugin>
+        <groupId>net.alchim31.maven</groupId>
+        <artifactId>scala-maven-plugin</artifactId>
+        <version>4.9.10</version>
+        <configuration>
+          <!-- A second source root: the generated views of host-lib/spec. -->
+          <sourceDir>${build.root}/gen/scala</sourceDir>
+          <recompileMode>incremental</recompileMode>
+          <checkMultipleScalaVersions>false</checkMultipleScalaVersions>
+          <args>
+            <arg>-feature</arg>
+            <arg>-language:postfixOps,reflectiveCalls</arg>
+          </args>
+          <compilerPlugins>
+            <compilerPlugin>
+              <groupId>com.github.spinalhdl</groupId>
+              <artifactId>spinalhdl-idsl-plugin_2.13</artifactId>
+              <version>${spinal.version}</version>
+            </compilerPlugin>
+          </compilerPlugins>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <configuration>
+          <outputFile>${project.build.directory}/classpath</outputFile>
+        </configuration>
+      </plugin>
+      <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <version>2.44.5</version>
+        <configuration>
+          <scala>
+            <includes>
+              <include>src/**/*.scala</include>
+            </includes>
+            <scalafmt>
+              <version>3.8.1</version>
+              <file>${project.basedir}/.scalafmt.conf</file>
+            </scalafmt>
+          </scala>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>

@@ -1,0 +1,50 @@
+# The SpinalHDL build. Maven only compiles; the generator runs on a plain JVM, which starts sooner.
+
+RTL_BUILD := $(BUILD)/rtl
+RTL_SOURCES := $(shell find rtl/src) $(wildcard host-lib/spec/*.toml)
+
+# Short runs: the optimising compiler and a parallel collector cost more than they save.
+JVM_FLAGS := -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms512m -Xss16m
+# conda's JDK has a trust store of its own, which lacks any authority that the system has added.
+TRUST_STORE := $(addprefix -Djavax.net.ssl.trustStore=,$(wildcard /etc/ssl/certs/java/cacerts))
+MAVEN := MAVEN_OPTS="$(JVM_FLAGS) $(TRUST_STORE)" $(TOOLS)/bin/mvn --batch-mode --quiet \
+  --file rtl/pom.xml -Dmaven.repo.local=$(TOOLS)/maven -Dbuild.root=$(BUILD)
+
+$(RTL_BUILD)/classpath: rtl/pom.xml | $(TOOLCHAIN)
+	@$(MAVEN) dependency:build-classpath && touch $@
+
+$(RTL_BUILD)/classes.stamp: $(RTL_BUILD)/classpath $(RTL_SOURCES) | spec
+	@echo "Compiling the RTL generator" >&2
+	@$(MAVEN) scala:compile && touch $@
+
+# Depend on $(GENERATOR), then run `$(GENERATE) BLOCK FOLDER NAME=VALUE...`. It writes MODULE.v and
+# files.f, which lists every Verilog source. A file that a block reads is a prerequisite to add here.
+GENERATOR := $(RTL_BUILD)/generator.args
+GENERATE := $(TOOLS)/bin/java @$(GENERATOR)
+
+$(GENERATOR): $(RTL_BUILD)/classes.stamp
+	@echo "$(JVM_FLAGS) -Dkeysieve.build=$(BUILD) -cp $(RTL_BUILD)/classes:$$(cat $(@D)/classpath)" \
+	  keysieve.generate.Main > $@
+
+# Every variable on make's command line, other than make's own, is a parameter of the block.
+BLOCK_PARAMETERS = $(filter-out $(addsuffix =%,BLOCK OUT TOOLS JOBS PYTHON),$(MAKEOVERRIDES))
+
+.PHONY: generator verilog lint-scala format-scala
+generator: $(GENERATOR)
+
+verilog: $(GENERATOR) ## Write one block as a module [BLOCK=ntt N=1024 Q=12289 TARGET=ecp5 OUT=DIR]
+	@$(GENERATE) "$(BLOCK)" "$(or $(OUT),build/verilog/$(BLOCK))" $(BLOCK_PARAMETERS)
+
+SCALA_FILES := $(filter %.scala,$(FILES))
+SPOTLESS_FILES := $(if $(SCALA_FILES),'-DspotlessFiles=.*/($(subst $() ,|,$(SCALA_FILES)))')
+
+lint-scala: | $(TOOLCHAIN)
+	@$(MAVEN) spotless:check $(SPOTLESS_FILES)
+
+format-scala: | $(TOOLCHAIN)
+	@$(MAVEN) spotless:apply $(SPOTLESS_FILES)
+
+format: $(if $(SCALA_FILES),format-scala)
+lint: $(if $(SCALA_FILES),lint-scala)
+LINT_TARGETS += lint-scala
+FORMAT_TARGETS += format-scala

@@ -1,0 +1,100 @@
+package keysieve.control
+
+import keysieve.spec.Control._
+import spinal.core._
+import spinal.lib._
+
+import java.nio.file.{Files, Path, Paths}
+
+/** VexRiscv's smallest ready-made configuration: RV32I, no caches, two Wishbone buses. */
+private class VexRiscv extends BlackBox {
+  class Wishbone extends Bundle {
+    val CYC, STB, WE = out Bool ()
+    val ACK, ERR = in Bool ()
+    val ADR = out UInt (30 bits)
+    val DAT_MISO = in Bits (32 bits)
+    val DAT_MOSI = out Bits (32 bits)
+    val SEL = out Bits (4 bits)
+    val CTI = out Bits (3 bits)
+    val BTE = out Bits (2 bits)
+  }
+
+  val clk, reset, timerInterrupt, softwareInterrupt = in Bool ()
+  val externalResetVector, externalInterruptArray = in Bits (32 bits)
+  val iBusWishbone, dBusWishbone = new Wishbone
+  mapCurrentClockDomain(clk, reset)
+  addRTLPath(ControlCpu.built("VexRiscv.v").toString)
+}
+
+case class RegisterAccess() extends Bundle {
+  val index = UInt(log2Up(Register.bytes / 4) bits)
+  val write = Bool()
+  val data = Bits(32 bits)
+}
+
+/** The processor with its firmware and its stack. One access runs at a time, fully registered: the
+  * firmware only sequences, so its speed matters less than the core's clock.
+  */
+class ControlCpu extends Component {
+  val io = new Bundle {
+
+    /** Holds until `done`, which brings the value read. */
+    val access = master Flow RegisterAccess()
+    val done = slave Flow Bits(32 bits)
+  }
+
+  private val cpu = new VexRiscv().setName("cpu")
+  cpu.externalResetVector := ROM_BASE
+  cpu.externalInterruptArray := 0
+  cpu.timerInterrupt := False
+  cpu.softwareInterrupt := False
+  private val (fetch, data) = (cpu.iBusWishbone, cpu.dBusWishbone)
+
+  val busy = RegInit(False)
+  val starting = RegInit(False)
+  val forData, write = Reg(Bool())
+  val address = Reg(UInt(log2Up(REGISTERS_BASE) - 1 bits))
+  val writeData = RegNext(data.DAT_MOSI)
+  val byteEnables = RegNext(data.SEL)
+  starting := False
+  when(!busy) {
+    busy := data.STB || fetch.STB
+    starting := data.STB || fetch.STB
+    forData := data.STB
+    write := data.STB && data.WE
+    address := Mux(data.STB, data.ADR, fetch.ADR).resized
+  }
+  val inRam = address(log2Up(RAM_BASE / 4))
+  val inRegisters = address(log2Up(REGISTERS_BASE / 4))
+
+  val rom = Mem(Bits(32 bits), ROM_BYTES / 4).initBigInt(ControlCpu.firmware)
+  val ram = Mem(Bits(32 bits), RAM_BYTES / 4).addAttribute("no_rw_check")
+  ram.write(address.resized, writeData, starting && write && inRam, byteEnables)
+  val fromMemory = Mux(inRam, ram.readSync(address.resized), rom.readSync(address.resized))
+
+  io.access.valid := RegInit(False) setWhen (starting && inRegisters) clearWhen io.done.valid
+  io.access.index := address.resized
+  io.access.write := write
+  io.access.data := writeData
+
+  val finishing = (RegNext(starting && !inRegisters) init False) || io.done.valid
+  val readData = RegNext(Mux(inRegisters, io.done.payload, fromMemory))
+  fetch.ACK := RegNext(finishing && !forData) init False
+  data.ACK := RegNext(finishing && forData) init False
+  busy.clearWhen(fetch.ACK || data.ACK)
+  for (bus <- Seq(fetch, data)) {
+    bus.DAT_MISO := readData
+    bus.ERR := False
+  }
+}
+
+object ControlCpu {
+
+  /** A file that `make` leaves beside the firmware. */
+  def built(name: String): Path = Paths.get(System.getProperty("keysieve.build"), "firmware", name)
+
+  private def firmware: Seq[BigInt] = {
+    val image = Files.readAllBytes(built("firmware.bin")).padTo(ROM_BYTES, 0.toByte)
+    image.grouped(4).map(word => BigInt(1, word.reverse)).toSeq
+  }
+}

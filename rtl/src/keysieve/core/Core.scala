@@ -1,0 +1,58 @@
+package keysieve.core
+
+import keysieve.control.Coprocessor
+import keysieve.engines.SharedEngines
+import keysieve.fabric.{CommandPort, Fabric, Route}
+import keysieve.search.SearchUnit
+import keysieve.spec.Protocol
+import keysieve.spec.Protocol.Opcode
+import spinal.core._
+import spinal.lib._
+
+/** Everything behind the link: framed commands in, framed replies out. The link's reset is `reset`. */
+class Core(config: CoreConfig) extends Component {
+  val io = new Bundle {
+    val commands = slave Stream Bits(config.linkWidth bits)
+    val replies = master Stream Fragment(Bits(CommandPort.ReplyWidth bits))
+
+    /** For lamps: a search is under way; an engine has failed its self-test. */
+    val busy, failed = out Bool ()
+  }
+
+  val fabric = new Fabric(
+    config.linkWidth,
+    Seq(
+      Route(config.linkWidth, opcode => opcode === Opcode.LOAD || opcode === Opcode.SCAN),
+      Route(CommandPort.ReplyWidth, _ >= Protocol.FIRST_COPROCESSOR_OPCODE),
+      Route(CommandPort.ReplyWidth, _ => True)
+    )
+  )
+  fabric.io.commands << io.commands
+  fabric.io.replies >> io.replies
+
+  val coprocessor = new Coprocessor(config.confirm, config.ternary, config.sieveEngines)
+  val health = coprocessor.io.health
+
+  val search = new SearchUnit(config.sieve, config.confirm)
+  search.io.clearCounters := health.testing
+
+  val gate = new SearchGate(config.linkWidth)
+  gate.io.health := health
+  gate.io.trial <> coprocessor.io.trial
+  gate.io.unit <> search.io.port
+
+  val control = new ControlUnit(config.identity)
+  control.io.counters := search.io.counters
+
+  for ((unit, port) <- fabric.units.zip(Seq(gate.io.host, coprocessor.io.port, control.io.port)))
+    unit <> port
+
+  val engines = new SharedEngines(config.confirm.ntt, clients = 2)
+  engines.io.owner := (search.io.busy && !health.searchFailed).asUInt
+  engines.io.ports(0) <> coprocessor.io.engines
+  engines.io.ports(1) <> search.io.engines
+  engines.io.resetShake := coprocessor.io.resetShake
+
+  io.busy := search.io.busy
+  io.failed := health.anyFailed
+}

@@ -1,0 +1,14 @@
+package keysieve.engines
+
+import keysieve.ntt.{NttConfig, NttPort}
+import keysieve.shake.ShakePort
+import spinal.core._
+import spinal.lib._
+
+/** A client's way to the NTT and SHAKE engines, a coefficient at a time. */
+case class EnginePort(config: NttConfig) extends Bundle with IMasterSlave {
+  val ntt = NttPort(config, lanes = 1)
+  val shake = ShakePort()
+
+  override def asMaster(): Unit = master(ntt, shake)
+}

@@ -1,0 +1,22 @@
+package keysieve.generate
+
+import spinal.core.Component
+
+/** A design that `make verilog` can write as a module of its own.
+  *
+  * There is no list to join: `BLOCK=name` means the object `keysieve.generate.NameBlock`.
+  */
+trait Block {
+
+  /** Builds the top level. A failed `require` is shown to the user as a one-line error. */
+  def build(parameters: Parameters): Component
+
+  /** Ports, ordering and latency. It becomes the comment at the head of the Verilog file. */
+  def describe(parameters: Parameters): String
+}
+
+object Block {
+  val Streams: String =
+    """One clock, clk, and a synchronous reset, active high. A stream NAME is NAME_valid, NAME_ready and
+      |NAME_payload: an item moves on each rising edge at which both are high.""".stripMargin
+}

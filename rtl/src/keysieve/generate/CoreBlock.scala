@@ -1,0 +1,30 @@
+package keysieve.generate
+
+import keysieve.core.{Core, CoreConfig}
+import spinal.core.Component
+
+object CoreBlock extends Block {
+  private def config(parameters: Parameters) = CoreConfig(
+    SieveBlock.config(parameters),
+    parameters.int("BUTTERFLIES", 8),
+    parameters.int("LANES", 16)
+  )
+
+  def build(parameters: Parameters): Component = new Core(config(parameters))
+
+  def describe(parameters: Parameters): String =
+    s"""The whole core, for ${config(parameters).sieve.sets
+        .map(_.name)
+        .mkString(" and ")}. It needs VexRiscv.v: see files.f.
+       |
+       |${Block.Streams}
+       |
+       |commands  the frames of docs/protocol.md
+       |replies   fragment: the same, 32 bits at a time; last marks the end of each frame
+       |busy      a LOAD or SCAN is under way
+       |failed    an engine has failed its self-test
+       |
+       |Ordering: a word's first byte is in its low bits. Commands are answered one at a time, in order.
+       |
+       |Latency: after reset, commands that need an engine wait for the self-test.""".stripMargin
+}

@@ -1,0 +1,46 @@
+package keysieve.generate
+
+import keysieve.peks.PeksSet
+import keysieve.primitives.Target
+
+import scala.collection.mutable
+
+/** The NAME=VALUE arguments of one run. It remembers what was asked for, to catch misspellings. */
+class Parameters(arguments: Seq[String]) {
+  private val values: Map[String, String] = arguments.map {
+    case s"$name=$value" => name -> value
+    case other => throw new IllegalArgumentException(s"'$other' is not of the form NAME=VALUE")
+  }.toMap
+  private val used = mutable.LinkedHashMap.empty[String, String]
+
+  def string(name: String, default: String): String =
+    used.getOrElseUpdate(name, values.getOrElse(name, default))
+
+  def int(name: String, default: Int): Int = {
+    val text = string(name, default.toString)
+    require(text.toIntOption.nonEmpty, s"$name must be an integer below 2^31, not '$text'")
+    text.toInt
+  }
+
+  /** TARGET: whose primitives to instantiate. */
+  def target: Target = choose("TARGET", string("TARGET", Target.Portable.name), Target.all)(_.name)
+
+  /** SET: PEKS sets, separated by commas. The default is every set with a sieve. */
+  def sets: Seq[PeksSet] = {
+    val names = string("SET", PeksSet.sieved.map(_.name).mkString(",")).split(",", -1).toSeq
+    names.distinct.map(choose("SET", _, PeksSet.all)(_.name))
+  }
+
+  private def choose[T](name: String, value: String, options: Seq[T])(label: T => String): T = {
+    val found = options.find(label(_) == value)
+    require(found.nonEmpty, s"$name must be one of ${options.map(label).mkString(", ")}: '$value'")
+    found.get
+  }
+
+  /** Everything asked for so far, defaults included. */
+  override def toString: String = used.map { case (name, value) => s"$name=$value" }.mkString(" ")
+
+  def requireAllUsed(): Unit =
+    for (name <- values.keys)
+      require(used.contains(name), s"no parameter $name; it takes ${used.keys.mkString(", ")}")
+}

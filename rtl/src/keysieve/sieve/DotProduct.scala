@@ -1,0 +1,38 @@
+package keysieve.sieve
+
+import keysieve.arithmetic.Product
+import keysieve.primitives.Multiplier
+import keysieve.sieve.SieveConfig._
+import spinal.core._
+import spinal.lib._
+
+/** The sum of 64 products modulo 2^24, one every cycle. Lane l of `a` meets lane 63 - l of `t`. */
+class DotProduct(config: SieveConfig) extends Component {
+  val io = new Bundle {
+    val a = in Bits (config.bufferBanks.sum bits)
+    val t = in Bits (config.trapdoorBanks.sum bits)
+    val sum = out UInt (AWidth bits)
+  }
+
+  /** Any top bits of A are multiplied in LUTs: a second hard multiplier a lane would not fit. */
+  private def lane(a: UInt, t: SInt): UInt = {
+    val lowWidth = config.target.wideBits.min(AWidth)
+    val low = Multiplier(a.resize(lowWidth), t, config.target).asUInt.resize(AWidth)
+    if (lowWidth == AWidth) low
+    else {
+      val high =
+        Product.inLuts(a >> lowWidth, t.asUInt.resize(AWidth - lowWidth), AWidth - lowWidth)
+      ((low >> lowWidth) + high) @@ low.resize(lowWidth)
+    }
+  }
+
+  val products = Vec.tabulate(Lanes) { l =>
+    val tWidth = if (l == 0) TWidth + 1 else TWidth
+    lane(io.a(l * AWidth, AWidth bits).asUInt, io.t((Lanes - 1 - l) * TWidth, tWidth bits).asSInt)
+  }
+  io.sum := products.reduceBalancedTree(_ + _, (partialSum, _) => RegNext(partialSum))
+}
+
+object DotProduct {
+  val Latency: Int = Multiplier.Latency + log2Up(Lanes)
+}

@@ -1,0 +1,31 @@
+package keysieve.streams
+
+import spinal.core._
+import spinal.lib._
+
+/** Puts back-pressure on a pipeline that cannot stall: a request is issued only when there is room
+  * for its answer. Requests flow at full rate if `depth` exceeds the pipeline's latency by three.
+  */
+class CreditBuffer[T <: Data](answer: HardType[T], depth: Int) extends Component {
+  require(isPow2(depth))
+
+  val io = new Bundle {
+    val room = out Bool ()
+    val issued = in Bool ()
+    val returned = slave Flow answer()
+    val answers = master Stream answer()
+  }
+
+  val queue = SmallFifo(answer, depth)
+  queue.io.push << io.returned.toStream
+  io.answers << queue.io.pop.m2sPipe()
+
+  val owed = CounterUpDown(2 * depth, io.issued, queue.io.pop.fire)
+  io.room := !owed.value.msb
+}
+
+/** A queue in LUT RAM, whose output is not registered. */
+object SmallFifo {
+  def apply[T <: Data](item: HardType[T], depth: Int): StreamFifo[T] =
+    new StreamFifo(item, depth, withAsyncRead = true)
+}
