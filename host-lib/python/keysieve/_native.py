@@ -54,4 +54,5 @@ def byte_strings(items: Sequence[bytes | bytearray]) -> Any:
     """A ks_bytes array that keeps its strings alive."""
     buffers = [ffi.from_buffer("uint8_t[]", item) for item in items]
     array = ffi.new("ks_bytes[]", [(buffer, len(buffer)) for buffer in buffers])
-    return ffi.gc(array, lambda _: buffers.clear())
+    # As a pointer: ffi.gc leaves an array's length uninitialised, so indexing it fails at random.
+    return ffi.gc(array + 0, lambda _: (array, buffers))
