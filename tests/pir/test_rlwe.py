@@ -16,7 +16,7 @@ from keysieve import pir
 from keysieve.device import Device
 from keysieve.errors import KeysieveError
 from support import BUILD, KERNELS, kernel_env
-from support.messages import body_of
+from support.messages import body_of, forged
 
 KEY = pir.SecretKey.generate("rlwe")
 N, Q, COINS, MAX_TERMS = spec.RLWE_N, spec.RLWE_Q, spec.RLWE_NOISE_COINS, spec.RLWE_MAX_TERMS
@@ -113,5 +113,8 @@ def test_a_prepared_block_answers_only_its_own_queries():
     for k, index in [(10, 3), (5, 23)]:
         with pytest.raises(KeysieveError, match="rows 20 to 29"):
             prepared.answer(KEY.query(k, index))
+    query = KEY.query(10, 23)
+    with pytest.raises(KeysieveError, match="malformed"):
+        prepared.answer(forged(query, body_of(query)[:-3] + Q.to_bytes(3, "little")))
     with pytest.raises(KeysieveError, match="only rlwe"):
         prepared.answer(pir.SecretKey.generate("gm", 2048).query(10, 23))

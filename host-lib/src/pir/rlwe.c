@@ -8,6 +8,8 @@
 #include "core/keccak.h"
 #include "core/memory.h"
 #include "core/parallel.h"
+#include "core/random.h"
+#include "core/try.h"
 #include "ring/ntt.h"
 
 enum {
@@ -24,7 +26,6 @@ typedef struct {
     const ksi_rlwe_plan *plan;
     const uint8_t *in;
     uint8_t *out;
-    uint8_t public_seed[KS_SEED_BYTES];
     /* The client's */
     const uint8_t *seed;
     uint32_t wanted_term;
@@ -41,7 +42,7 @@ static const ksi_ntt *ring(void) {
 }
 
 ks_status ksi_rlwe_ready(void) {
-    return ring() ? KS_OK : KS_ERR_MEMORY;
+    return ring() ? ksi_sodium_start() : KS_ERR_MEMORY;
 }
 
 static size_t rows_per_group(size_t k) {
@@ -71,7 +72,6 @@ static size_t selection_bytes(const ksi_pir_session *session) {
     return term_count(session->k) * KSI_RLWE_POLY_BYTES;
 }
 
-/* Each column has its a, transformed, and then those coefficients of b that carry data. */
 static size_t reply_bytes(const ksi_pir_session *session, ksi_pir_shape shape) {
     const ksi_rlwe_plan plan = ksi_rlwe_plan_of(session->k, shape);
     return plan.columns * KSI_RLWE_POLY_BYTES +
@@ -118,22 +118,21 @@ void ksi_rlwe_noise(int32_t *out, const uint8_t *seed, uint64_t stream) {
     ksi_wipe(words, sizeof words);
 }
 
-/* The seed of the polynomials a, and with a key the secret s. */
-static void derive(job *work, const ks_pir_key *key) {
+static void draw_mask(uint32_t *a, size_t term) {
+    static const uint8_t seed[KS_SEED_BYTES + 1] = KSI_PIR_RLWE_MASK_SEED;
+    ksi_rlwe_uniform(a, seed, term);
+}
+
+static void derive_secret(job *work, const ks_pir_key *key) {
+    uint8_t seed[KS_SEED_BYTES];
     ksi_shake hash;
-    ksi_shake256_begin(&hash, KSI_PIR_DOMAIN_RLWE_PUBLIC);
+    ksi_shake256_begin(&hash, KSI_PIR_DOMAIN_RLWE_SECRET);
+    ksi_shake_absorb(&hash, key->secret, KS_SEED_BYTES);
     ksi_shake_absorb(&hash, work->session->nonce, KSI_PIR_TICKET_NONCE_BYTES);
-    ksi_shake_squeeze(&hash, work->public_seed, KS_SEED_BYTES);
-    if (key) {
-        uint8_t seed[KS_SEED_BYTES];
-        ksi_shake256_begin(&hash, KSI_PIR_DOMAIN_RLWE_SECRET);
-        ksi_shake_absorb(&hash, key->secret, KS_SEED_BYTES);
-        ksi_shake_absorb(&hash, work->session->nonce, KSI_PIR_TICKET_NONCE_BYTES);
-        ksi_shake_squeeze(&hash, seed, sizeof seed);
-        ksi_rlwe_uniform(work->secret, seed, 0);
-        ksi_wipe(seed, sizeof seed);
-        ksi_wipe(&hash, sizeof hash);
-    }
+    ksi_shake_squeeze(&hash, seed, sizeof seed);
+    ksi_rlwe_uniform(work->secret, seed, 0);
+    ksi_wipe(seed, sizeof seed);
+    ksi_wipe(&hash, sizeof hash);
 }
 
 static ks_status run(job *work, size_t count, ksi_task task) {
@@ -153,7 +152,7 @@ static ks_status select_term(void *context, size_t term, unsigned worker) {
     const job *work = context;
     int32_t noise[N];
     ksi_rlwe_poly a, b;
-    ksi_rlwe_uniform(a, work->public_seed, term);
+    draw_mask(a, term);
     ksi_rlwe_noise(noise, work->seed, term);
     noise[0] += (int32_t)(DELTA & ksi_ct_equal((uint32_t)term, work->wanted_term));
     ksi_ntt_forward_signed(ring(), b, noise);
@@ -167,17 +166,18 @@ static ks_status select_rows(const ksi_pir_session *session, const ks_pir_key *k
                              const uint8_t *seed, uint8_t *selection) {
     job work = {session, .out = selection, .seed = seed,
                 .wanted_term = wanted / (uint32_t)rows_per_group(session->k)};
-    derive(&work, key);
+    derive_secret(&work, key);
     return run(&work, term_count(session->k), select_term);
 }
 
 static ks_status decode_column(void *context, size_t column, unsigned worker) {
     (void)worker;
     const job *work = context;
-    const uint8_t *in = work->in + column * 2 * KSI_RLWE_POLY_BYTES;
+    const uint8_t *in = work->in + column * KSI_RLWE_POLY_BYTES;
     const size_t digits = digit_count(column_bytes(work->plan, column));
     ksi_rlwe_poly a, b;
-    if (!unpack_reduced(a, in, N) || !unpack_reduced(b, in + KSI_RLWE_POLY_BYTES, digits)) {
+    if (!unpack_reduced(a, in, N) ||
+        !unpack_reduced(b, in + work->plan->columns * KSI_RLWE_POLY_BYTES, digits)) {
         return KS_ERR_MALFORMED;
     }
     ksi_ntt_multiply(ring(), a, a, work->secret);
@@ -200,7 +200,7 @@ static ks_status decode(const ksi_pir_session *session, const ks_pir_key *key, u
         return KS_ERR_MEMORY;
     }
     job work = {session, &plan, in, .out = group};
-    derive(&work, key);
+    derive_secret(&work, key);
     const ks_status status = run(&work, plan.columns, decode_column);
     const uint32_t place = wanted % (uint32_t)rows_per_group(session->k);
     for (uint32_t i = 0; i < plan.group_bytes / shape.width; i++) {
@@ -224,31 +224,32 @@ void ksi_rlwe_transform(uint32_t *out, const void *rows, const ksi_rlwe_plan *pl
     ksi_ntt_forward_signed(ring(), out, digits);
 }
 
-static ks_status expand_term(void *context, size_t term, unsigned worker) {
-    (void)worker;
-    const job *work = context;
-    ksi_rlwe_uniform(work->a[term], work->public_seed, term);
-    const bool reduced = unpack_reduced(work->b[term], work->in + term * KSI_RLWE_POLY_BYTES, N);
-    return reduced ? KS_OK : KS_ERR_MALFORMED;
-}
-
-ks_status ksi_rlwe_expand(ksi_rlwe_poly **out, const ksi_pir_session *session,
-                          const uint8_t *selection, size_t terms) {
-    *out = ring() ? ksi_allocate(2 * terms, sizeof **out) : NULL;
-    if (!*out) {
-        return KS_ERR_MEMORY;
+ks_status ksi_rlwe_masks(ksi_rlwe_poly **a, size_t terms) {
+    *a = ksi_allocate(terms, sizeof **a);
+    for (size_t term = 0; *a && term < terms; term++) {
+        draw_mask((*a)[term], term);
     }
-    job work = {session, .in = selection, .a = *out, .b = *out + terms};
-    derive(&work, NULL);
-    return run(&work, terms, expand_term);
+    return *a ? KS_OK : KS_ERR_MEMORY;
 }
 
-void ksi_rlwe_write_column(uint8_t *reply, const ksi_rlwe_plan *plan, size_t column,
-                           const uint32_t *a, uint32_t *b) {
-    uint8_t *out = reply + column * 2 * KSI_RLWE_POLY_BYTES;
-    ksi_pack(out, a, N, Q_BITS);
+static ks_status unpack_selection(ksi_rlwe_poly **b, const uint8_t *selection, size_t terms) {
+    *b = ksi_allocate(terms, sizeof **b);
+    for (size_t term = 0; *b && term < terms; term++) {
+        if (!unpack_reduced((*b)[term], selection + term * KSI_RLWE_POLY_BYTES, N)) {
+            return KS_ERR_MALFORMED;
+        }
+    }
+    return *b ? KS_OK : KS_ERR_MEMORY;
+}
+
+void ksi_rlwe_write_a(uint8_t *reply, size_t column, const uint32_t *a) {
+    ksi_pack(reply + column * KSI_RLWE_POLY_BYTES, a, N, Q_BITS);
+}
+
+void ksi_rlwe_write_b(uint8_t *reply, const ksi_rlwe_plan *plan, size_t column, uint32_t *b) {
     ksi_ntt_inverse(ring(), b);
-    ksi_pack(out + KSI_RLWE_POLY_BYTES, b, digit_count(column_bytes(plan, column)), Q_BITS);
+    ksi_pack(reply + (plan->columns + column) * KSI_RLWE_POLY_BYTES, b,
+             digit_count(column_bytes(plan, column)), Q_BITS);
 }
 
 static ks_status add_products(ks_device *device, uint32_t *sum, ksi_rlwe_poly *x, ksi_rlwe_poly *y,
@@ -278,7 +279,8 @@ static ks_status answer_column(void *context, size_t column, unsigned worker) {
             status = add_products(device, b, rows, work->b + first, count);
         }
     }
-    ksi_rlwe_write_column(work->out, work->plan, column, a, b);
+    ksi_rlwe_write_a(work->out, column, a);
+    ksi_rlwe_write_b(work->out, work->plan, column, b);
     return status;
 }
 
@@ -286,12 +288,16 @@ ks_status ksi_rlwe_reply(const ksi_pir_session *session, const uint8_t *selectio
                          const ksi_rlwe_plan *plan, ksi_rlwe_source source, const void *context,
                          uint8_t *reply) {
     job work = {session, plan, .out = reply, .source = source, .source_context = context};
-    ks_status status = ksi_rlwe_expand(&work.a, session, selection, plan->terms);
+    KSI_TRY(ksi_rlwe_ready());
+    ks_status status = unpack_selection(&work.b, selection, plan->terms);
     if (status == KS_OK) {
-        work.b = work.a + plan->terms;
+        status = ksi_rlwe_masks(&work.a, plan->terms);
+    }
+    if (status == KS_OK) {
         status = run(&work, plan->columns, answer_column);
     }
     free(work.a);
+    free(work.b);
     return status;
 }
 

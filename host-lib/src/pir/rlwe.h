@@ -1,10 +1,10 @@
 /* Retrieval over ring-LWE, in Z_q[x] / (x^N + 1).
  *
- * A bit m is encrypted as (a, b = a s + e + m floor(q / 16)), where s is drawn afresh for each
- * query and `a` comes from the query's nonce. Rows are packed into at most KSI_PIR_RLWE_MAX_TERMS
- * groups, with one ciphertext each. A group is cut into columns: polynomials whose coefficients are
- * its half-bytes, from -8 to 7. The reply to a column is the sum, over the groups, of polynomial
- * times ciphertext. */
+ * Rows are packed into at most KSI_PIR_RLWE_MAX_TERMS groups, and a query encrypts a bit m for each
+ * as (a, b = a s + e + m floor(q / 16)). The secret s is new in every query, so the masks `a` can
+ * be fixed and public, and only b is sent. A group is cut into columns: polynomials whose
+ * coefficients are its half-bytes, from -8 to 7. The reply to a column is the sum, over the groups,
+ * of polynomial times ciphertext. Its `a` half does not depend on the query. */
 #ifndef KSI_PIR_RLWE_H
 #define KSI_PIR_RLWE_H
 
@@ -33,13 +33,13 @@ KS_CHECKED ks_status ksi_rlwe_ready(void);
 void ksi_rlwe_transform(uint32_t *out, const void *rows, const ksi_rlwe_plan *plan, size_t term,
                         size_t column);
 
-/* A selection's first `terms` ciphertexts, transformed: every a, then every b. For free(). */
-KS_CHECKED ks_status ksi_rlwe_expand(ksi_rlwe_poly **out, const ksi_pir_session *session,
-                                     const uint8_t *selection, size_t terms);
+/* The first `terms` masks, transformed. For free(). */
+KS_CHECKED ks_status ksi_rlwe_masks(ksi_rlwe_poly **a, size_t terms);
 
-/* Writes a column's transformed sums into the reply. Destroys b. */
-void ksi_rlwe_write_column(uint8_t *reply, const ksi_rlwe_plan *plan, size_t column,
-                           const uint32_t *a, uint32_t *b);
+/* A reply is the transformed sum of a for each column, and then the sums of b, untransformed and
+ * only as far as they carry data. These take transformed sums; the second destroys its own. */
+void ksi_rlwe_write_a(uint8_t *reply, size_t column, const uint32_t *a);
+void ksi_rlwe_write_b(uint8_t *reply, const ksi_rlwe_plan *plan, size_t column, uint32_t *b);
 
 /* Where a reply gets its transformed polynomials. */
 typedef void (*ksi_rlwe_source)(uint32_t *out, const void *context, const ksi_rlwe_plan *plan,

@@ -6,19 +6,18 @@
 
 #include "spec/pir.h"
 
-enum { KSI_SWEEP_MAX_LANES = 16, KSI_SWEEP_MAX_COLUMNS = 4 };
+enum { KSI_SWEEP_MAX_LANES = 16, KSI_SWEEP_COLUMNS = 4 };
 
 _Static_assert(KSI_PIR_RLWE_MAX_TERMS <= UINT64_C(1) << (64 - 2 * KSI_PIR_RLWE_Q_BITS),
                "a sum of products must fit 64 bits");
 
-/* A tile is `lanes` coefficients of `width` columns, where the width is 1 or `columns`:
+/* A tile is `lanes` coefficients of `width` columns, which share each load of the selection:
  *
- *     sums[column][half][lane] = sum over terms of tile[term][column][lane]
- * selection[term][half][lane]
+ *     sums[column][lane] = the sum over terms of tile[term][column][lane] selection[term][lane]
  *
- * The halves are a and b. Several columns share each load of the selection. */
+ * The width is 1 or KSI_SWEEP_COLUMNS. */
 typedef struct ksi_sweep_kernel {
-    size_t lanes, columns;
+    size_t lanes;
     void (*run)(uint64_t *sums, const uint32_t *tile, const uint32_t *selection, size_t terms,
                 size_t width);
 } ksi_sweep_kernel;

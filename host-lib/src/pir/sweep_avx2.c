@@ -1,5 +1,4 @@
 #include "core/vector_avx2.h"
 
-#define COLUMNS 2
 #define KERNEL ksi_sweep_avx2
 #include "pir/sweep_vector.h"

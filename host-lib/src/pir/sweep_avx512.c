@@ -1,5 +1,4 @@
 #include "core/vector_avx512.h"
 
-#define COLUMNS 4
 #define KERNEL ksi_sweep_avx512
 #include "pir/sweep_vector.h"

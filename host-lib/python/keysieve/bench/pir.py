@@ -16,7 +16,7 @@ from keysieve.errors import KeysieveError
 ROW_BYTES = 720 // 8
 KS = (10, 20, 50, 100)
 BACK_ENDS = (("rlwe", None), ("gm", 2048), ("gm", 3072), ("paillier", 2048), ("paillier", 3072))
-BLOCK_ROWS = 256
+BLOCK_ROWS = 512
 MB = 1 << 20
 
 # Ji and Wan's Tables 1 to 4, on a 2.4 GHz FX-8320: seconds, seconds, seconds and bytes.
