@@ -1,12 +1,14 @@
 """Key generation against exact arithmetic in FLINT, and what loading a key refuses."""
 
 import hashlib
+import json
 
 import numpy as np
 import pytest
 
 from ntru.harness import SETS, Key, committed, decode_status, ffi, lib
 from ntru.model import ring_product
+from support import keysieve
 
 
 def values(a):
@@ -107,3 +109,9 @@ def test_a_zero_divisor_has_no_public_key():
     assert not lib.ksi_ntru_quotient(ntt, h, basis)
     basis.f[0] = 1
     assert lib.ksi_ntru_quotient(ntt, h, basis)
+
+
+def test_the_benchmark_runs():
+    output = keysieve("bench", "trapdoor", "--keys", 1, "--words", 2, "--json").stdout
+    (table,) = json.loads(output)["tables"]
+    assert [row["set"] for row in table["rows"] if row["trapdoor_us"] > 0] == list(SETS)
