@@ -46,7 +46,7 @@ host: spec $(BUILD)/host/build.ninja $(BUILD)/bin/keysieve ## Build only the lib
 	@$(TOOLS)/bin/ninja -C $(BUILD)/host -j $(JOBS) --quiet
 
 -include rtl/rules.mk firmware/rules.mk sim/rules.mk sim/plugin/rules.mk fpga/rules.mk
--include host-lib/cmake/rules.mk tests/rules.mk
+-include host-lib/cmake/rules.mk tests/rules.mk tests/aarch64/rules.mk
 include .ci/lint.mk
 
 all: $(DEFAULT_TARGETS) ## Build the library, build/bin/keysieve and the simulated core
@@ -68,5 +68,5 @@ clean: ## Remove everything built, but keep the toolchain
 	@rm -rf $(filter-out $(TOOLS),$(wildcard $(BUILD)/*))
 
 help: ## List these targets
-	@sed -n 's/^\([a-z][a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | sort | \
+	@sed -n 's/^\([a-z][a-z0-9-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | sort | \
 	  awk -F '\t' '{ printf "  %-12s %s\n", $$1, $$2 }'

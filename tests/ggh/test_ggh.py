@@ -57,8 +57,8 @@ def meets_the_conditions(row, parameters, ring):
 def candidates(n, ring, key_seed):
     size = (n + 7) // 8
     stream = hashlib.shake_256(b"KSV1GGKG" + key_seed).digest(1000 * size)
-    for chunk in itertools.batched(stream, size):
-        bits = int.from_bytes(chunk, "little") | (ring == "negacyclic")
+    for at in range(0, len(stream), size):
+        bits = int.from_bytes(stream[at : at + size], "little") | (ring == "negacyclic")
         yield [2 * n * (i == 0) - (bits >> i & 1) for i in range(n)]
 
 

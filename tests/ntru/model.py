@@ -70,7 +70,7 @@ def scaled_exp(x):
     y = k * math.log(2) - x
     terms = [1 / math.factorial(i) for i in range(14)]
     while len(terms) > 1:
-        pairs = itertools.batched(terms, 2)
+        pairs = [terms[i : i + 2] for i in range(0, len(terms), 2)]
         terms = [pair[0] + pair[1] * y if len(pair) == 2 else pair[0] for pair in pairs]
         y = y * y
     return math.ldexp(terms[0], 62 - int(k))

@@ -3,14 +3,13 @@
 import ctypes
 import hashlib
 import platform
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from ntru import model
+from ntru.builds import COMPILERS, NO_SELF_TEST, built_whole, rebuilt
 from ntru.harness import (
     DOMAIN,
     HEADERS,
@@ -23,7 +22,7 @@ from ntru.harness import (
     known_answers,
     lib,
 )
-from support import BUILD, KERNELS, ROOT, kernels
+from support import KERNELS, kernels
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
@@ -80,29 +79,48 @@ def test_another_rounding_mode_is_refused(mode):
     assert sampled == decoded == lib.KS_ERR_SELFTEST
 
 
-def rebuilt(folder, compiler, *flags):
-    """The floating-point code built anew, over the rest of the usual library."""
-    sources = set((ROOT / "host-lib/src/ntru").glob("*.c"))
-    sources -= {ROOT / "host-lib/src/ntru" / name for name in ("bigpoly.c", "solve.c")}
-    includes = [ROOT / "host-lib/src", ROOT / "host-lib/include", BUILD / "gen/include"]
-    command = [compiler, "-std=c11", "-shared", "-fPIC", *flags, *sorted(sources)]
-    command += [f"-I{path}" for path in (*includes, f"{sys.prefix}/include")]
-    command += ["-Wl,-Bsymbolic", BUILD / "test/libinternals.so", "-o", folder / "rebuilt.so"]
-    subprocess.run(command, check=True)
-    return ffi, ffi.dlopen(str(folder / "rebuilt.so"))
+def check_every_kernel(library):
+    """Each one that this processor has."""
+    _, built = library
+    before = built.ksi_cpu_level()
+    try:
+        for level in range(before + 1):
+            assert built.ksi_cpu_force(level) == lib.KS_OK
+            for name in SETS:
+                check_known_answers(Key(name, library=library), name)
+    finally:
+        assert built.ksi_cpu_force(before) == lib.KS_OK
 
 
-@pytest.mark.parametrize(
-    "level", ["-O0", "-O3", *(pytest.param(f"-O{n}", marks=pytest.mark.soak) for n in "12s")]
-)
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("level", ["-O0", "-O1", "-O2", "-O3"])
+@pytest.mark.parametrize("compiler", COMPILERS)
 def test_every_compiler_gives_the_same_bits(tmp_path, compiler, level):
-    library = rebuilt(tmp_path, compiler, level, "-march=native", "-ffp-contract=off")
-    for name in SETS:
-        check_known_answers(Key(name, library=library), name)
+    library = rebuilt(tmp_path, compiler, (level, "-ffp-contract=off"))
+    check_every_kernel(library)
     assert Key("paper-512", bytes(range(32)), library).encoded == committed("paper-512")
 
 
-def test_a_build_that_fuses_multiplications_refuses_every_key(tmp_path):
-    _, fused = rebuilt(tmp_path, "clang", "-O0", "-march=native", "-ffp-contract=on")
+@pytest.mark.soak
+@pytest.mark.parametrize("level", ["-O0", "-O1", "-O2", "-O3", "-Os"])
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_every_build_of_the_whole_library_gives_the_same_bits(tmp_path, compiler, level):
+    library = built_whole(tmp_path, compiler, level)
+    check_every_kernel(library)
+    for name in SETS:
+        assert Key(name, bytes(range(32)), library).encoded == committed(name)
+
+
+FUSING = {"gcc": ("-O2", "-ffp-contract=fast"), "clang": ("-O0", "-ffp-contract=on")}
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_build_that_fuses_multiplications_refuses_every_key(tmp_path, compiler):
+    _, fused = rebuilt(tmp_path, compiler, FUSING[compiler])
     assert decode_status("paper-512", committed("paper-512"), fused) == lib.KS_ERR_SELFTEST
+
+
+def test_without_its_self_test_a_fused_build_fails_only_the_fingerprints(tmp_path):
+    library = rebuilt(tmp_path, "clang", FUSING["clang"], [NO_SELF_TEST])
+    assert (Key("peks-1024", library=library).sample(b"") == Key("peks-1024").sample(b"")).all()
+    with pytest.raises(AssertionError):
+        check_every_kernel(library)

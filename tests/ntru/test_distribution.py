@@ -5,9 +5,11 @@ import pytest
 from scipy import linalg
 
 from ntru import model
+from ntru.builds import NO_SELF_TEST, rebuilt
 from ntru.harness import SETS, Key, ffi, lib
 
 ALARM = 5.5  # standard errors: chance passes it once in 26 million statistics
+PAIR_ALARM = 6.8  # once in 10^11; there are up to 8 million pairs of directions
 
 
 def rotations(a):
@@ -33,20 +35,25 @@ class Frame:
         return np.hstack([s, t]) @ self.directions / key.sigma
 
 
-def worst_score(key, frame, count):
-    """The largest deviation, in standard errors, of the mean along each direction, and of the
-    variance along each direction and each subtree of directions."""
-    sums = squares = 0
+def failed_checks(key, frame, count):
+    """Of the mean along each direction, the variance along each direction and each subtree of
+    directions, and the correlation of each pair."""
+    sums = products = 0
     for start in range(0, count, 1000):
         x = frame.coordinates(key, [b"%d" % i for i in range(start, start + 1000)])
-        sums, squares = sums + x.sum(axis=0), squares + (x * x).sum(axis=0)
+        sums, products = sums + x.sum(axis=0), products + x.T @ x
+    squares = np.diag(products)
     assert squares.mean() / count == pytest.approx(1, abs=0.05 if count < 2000 else 0.004)
-    scores = [sums / np.sqrt(count)]
-    excess = (squares / squares.mean() - 1) * np.sqrt(count / 2)
-    while len(excess) > 1:
-        scores.append(excess)
-        excess = (excess[0::2] + excess[1::2]) / np.sqrt(2)
-    return abs(np.concatenate(scores)).max()
+    variances = [(squares / squares.mean() - 1) * np.sqrt(count / 2)]
+    while len(variances[-1]) > 2:
+        variances.append((variances[-1][0::2] + variances[-1][1::2]) / np.sqrt(2))
+    correlations = np.triu(products, 1) / np.sqrt(np.outer(squares, squares))
+    scores = {
+        "mean": sums / np.sqrt(count) / ALARM,
+        "variance": np.concatenate(variances) / ALARM,
+        "pairs": correlations * np.sqrt(count) / PAIR_ALARM,
+    }
+    return {name for name, score in scores.items() if not abs(score).max() < 1}
 
 
 @pytest.fixture(scope="module")
@@ -68,14 +75,14 @@ def test_every_key_of_a_set_keeps_its_widths_in_the_samplers_range(name):
 
 
 def test_no_gram_schmidt_direction_stands_out(small_frame):
-    assert worst_score(Key("paper-512"), small_frame, 4000) < ALARM
+    assert not failed_checks(Key("paper-512"), small_frame, 4000)
 
 
 @pytest.mark.soak
-@pytest.mark.parametrize("name", ["peks-1024", "paper-512"])
+@pytest.mark.parametrize("name", SETS)
 def test_no_direction_stands_out_in_100_000_trapdoors(name):
     key = Key(name)
-    assert worst_score(key, Frame(key), 100_000) < ALARM
+    assert not failed_checks(key, Frame(key), 100_000)
 
 
 def one_wrong_leaf(sampler):
@@ -96,7 +103,25 @@ def test_a_planted_fault_stands_out(small_frame, plant):
     """Each still gives short, valid trapdoors."""
     key = Key("paper-512")
     plant(key.handle.sampler)
-    assert worst_score(key, small_frame, 1000) > ALARM
+    assert "variance" in failed_checks(key, small_frame, 1000)
+
+
+SECOND = "round_coordinate(w, im, &w->tree->leaves[at]);"
+FAULTS = {
+    "mean": (SECOND, SECOND + " *im += at == 7;"),
+    "pairs": (
+        "round_coordinate(w, re, &w->tree->leaves[at]);",
+        "ksi_gaussian replay = *w->stream; round_coordinate(w, re, &w->tree->leaves[at]);"
+        "if (at == 7) *w->stream = replay;",
+    ),
+}
+
+
+@pytest.mark.parametrize("check", FAULTS)
+def test_a_fault_planted_in_one_leaf_fails_its_check(tmp_path, small_frame, check):
+    """The leaf is rounded to the wrong side, or its two integers share their randomness."""
+    library = rebuilt(tmp_path, faults=[("sampler.c", *FAULTS[check]), NO_SELF_TEST])
+    assert check in failed_checks(Key("paper-512", library=library), small_frame, 1000)
 
 
 @pytest.mark.parametrize("name", SETS)

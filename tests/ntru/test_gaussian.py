@@ -11,12 +11,13 @@ from flint import arb, ctx
 from scipy import stats
 
 from ntru import model
+from ntru.builds import rebuilt
 from ntru.harness import ffi, lib
 from support import ROOT
 
 WIDTHS = [1.28, 1.41, 1.55, 1.8]
 CENTRES = [0.0, 0.5, -0.25, 7.001, -61.9]
-COUNTS = [30_000, pytest.param(2_000_000, marks=pytest.mark.soak)]
+COUNT = 30_000
 UNLIKELY = 1e-5
 
 
@@ -24,7 +25,7 @@ def stream_key(*case):
     return hashlib.sha256(repr(case).encode()).digest()
 
 
-def draw(centre, sigma, count):
+def draw(centre, sigma, count, lib=lib):
     """The integers, and the number of trials that they took."""
     stream = ffi.new("ksi_gaussian *")
     lib.ksi_gaussian_init(stream, stream_key(centre, sigma))
@@ -46,22 +47,44 @@ def fit(z, centre, sigma):
     return stats.chisquare(np.bincount(bins, seen)[used], np.bincount(bins, expected)[used]).pvalue
 
 
-@pytest.mark.parametrize("count", COUNTS)
-@pytest.mark.parametrize("sigma", WIDTHS)
-def test_the_law_is_gaussian_and_the_time_is_not_telling(sigma, count):
+def failed_checks(centre, sigma, count, lib=lib):
     acceptance = 1.28 * math.sqrt(2 * math.pi) / (1.8 * math.sqrt(2 * math.pi) + 1)
+    z, trials = draw(centre, sigma, count, lib)
+    p_values = {
+        "law": fit(z, centre, sigma),
+        "time": stats.binomtest(count, trials, acceptance).pvalue,
+        "independence": stats.pearsonr(z[1:], z[:-1]).pvalue,
+    }
+    return {name for name, p_value in p_values.items() if not p_value > UNLIKELY}
+
+
+@pytest.mark.parametrize("sigma", WIDTHS)
+def test_the_law_is_gaussian_and_the_time_is_not_telling(sigma):
     for centre in CENTRES:
-        z, trials = draw(centre, sigma, count)
-        assert fit(z, centre, sigma) > UNLIKELY
-        assert stats.binomtest(count, trials, acceptance).pvalue > UNLIKELY
-        assert stats.pearsonr(z[1:], z[:-1]).pvalue > UNLIKELY
+        assert not failed_checks(centre, sigma, COUNT), centre
 
 
-def test_the_chi_square_test_sees_a_small_fault():
-    z, _ = draw(0.3, 1.5, COUNTS[0])
-    assert fit(z, 0.3, 1.5) > UNLIKELY
-    assert fit(z, 0.36, 1.5) < UNLIKELY
-    assert fit(z, 0.3, 1.55) < UNLIKELY
+@pytest.mark.soak
+@pytest.mark.parametrize("sigma", np.linspace(1.28, 1.8, 9).tolist())
+def test_the_same_over_a_fine_grid(sigma):
+    for centre in [*CENTRES[3:], -1e-12, 255.499999, *(i / 16 for i in range(-8, 9))]:
+        assert not failed_checks(centre, sigma, 1_000_000), centre
+
+
+FAULTS = {
+    "a wrong digit in the table": ("law", "{0x10b31ff7,", "{0x14b31ff7,"),
+    "a shifted centre": ("law", "residual * residual *", "(residual + 0.06) * (residual + 0.06) *"),
+    "a width off by 3%": ("law", ".rate = 0.5 *", ".rate = 0.53 *"),
+    "no damping": ("time", "width->damping * ksi_real", "ksi_real"),
+    "a trial used twice": ("independence", "= stream->next++;", "= stream->next++ & ~1UL;"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_planted_fault_fails_its_check(tmp_path, fault):
+    check, *change = FAULTS[fault]
+    _, faulty = rebuilt(tmp_path, faults=[("gaussian.c", *change)])
+    assert check in failed_checks(-0.25, 1.41, COUNT, faulty)
 
 
 @pytest.mark.parametrize("sigma", [74.8, 105.8, 299.5])

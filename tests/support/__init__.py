@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import platform
 import subprocess
 from pathlib import Path
 
@@ -12,10 +13,10 @@ import pytest
 from specgen.cdef import declarations
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = ROOT / "build"
+BUILD = Path(os.environ.get("KEYSIEVE_BUILD", ROOT / "build"))
 COMMAND = BUILD / "bin/keysieve"
 VECTORS = ROOT / "tests/vectors"
-KERNELS = ("portable", "avx2", "avx512")
+KERNELS = ("portable", "avx2", "avx512") if platform.machine() == "x86_64" else ("portable",)
 
 
 def shared(path):
