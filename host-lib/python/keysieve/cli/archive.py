@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from keysieve.readers import Record
 
 PASSPHRASE_VARIABLE = "KEYSIEVE_PASSPHRASE"
+BAR_DELAY_SECONDS = 0.2
 
 
 class Date(click.ParamType):  # type: ignore[type-arg,unused-ignore]
@@ -116,7 +117,7 @@ def progress_bar(label: str) -> Iterator[Progress | None]:
     import time
 
     with contextlib.ExitStack() as stack:
-        due, bar = time.monotonic() + 0.2, None
+        due, bar = time.monotonic() + BAR_DELAY_SECONDS, None
 
         def advance(done: int, total: int) -> None:
             nonlocal bar

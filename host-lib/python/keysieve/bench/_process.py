@@ -1,0 +1,44 @@
+"""Timing the keysieve command as a whole process."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from typing import NamedTuple
+
+import click
+
+from keysieve.errors import KeysieveError
+
+folder_option = click.option(
+    "--folder",
+    type=click.Path(exists=True, file_okay=False),
+    help="Where to put the scratch store.  [default: the system's temporary folder]",
+)
+
+
+class Run(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int
+    output: bytes
+    last_message: bytes
+
+
+def run_keysieve(*arguments: object) -> Run:
+    """Raises if it fails. Finding nothing is no failure."""
+    command = [sys.executable, "-P", "-m", "keysieve", *map(str, arguments)]
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as messages:
+        started = time.perf_counter()
+        process = subprocess.Popen(command, stdout=output, stderr=messages)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        messages.seek(0)
+        last = (messages.read().splitlines() or [b""])[-1]
+        if process.returncode not in (0, 1):
+            raise KeysieveError(f"{arguments[0]} failed: {last.decode(errors='replace')}")
+        cpu_seconds = usage.ru_utime + usage.ru_stime
+        return Run(seconds, cpu_seconds, usage.ru_maxrss << 10, output.read(), last)
