@@ -2,14 +2,20 @@ import random
 
 import pytest
 
-from support import internals
+from support import KERNELS, kernels
+
+
+@pytest.fixture(params=KERNELS[:2])
+def c(request):
+    with kernels(request.param, "core/bytes.h") as loaded:
+        yield loaded
 
 
 @pytest.mark.parametrize("bits", range(1, 33))
-def test_packing_is_least_significant_bit_first(bits):
-    ffi, lib = internals("core/bytes.h")
+def test_packing_is_least_significant_bit_first(c, bits):
+    ffi, lib = c
     rng = random.Random(bits)
-    for count in [1, 2, 7, 8, 9, 64, 101]:
+    for count in [1, 2, 7, 8, 9, 64, 101, 256]:
         values = [rng.randrange(-(1 << bits - 1), 1 << bits - 1) for _ in range(count)]
         low = [value % (1 << bits) for value in values]
         size = (count * bits + 7) // 8

@@ -23,7 +23,7 @@ def test_nist_vectors(c, bits, kind):
         assert bytes(out) == expected
 
 
-@pytest.mark.parametrize("count", [1, 2, 3, 4])
+@pytest.mark.parametrize("count", [1, 2, 3, 4, 5, 8])
 def test_sponges_side_by_side_then_alone(c, count):
     ffi, lib = c
     rng = random.Random(count)
@@ -34,10 +34,10 @@ def test_sponges_side_by_side_then_alone(c, count):
         outs = [ffi.new("uint8_t[]", size + 200) for _ in range(count)]
         for s in range(count):
             lib.ksi_shake256_init(shakes + s)
-        lib.ksi_shake_absorb4(shakes, count, heads, size)
+        lib.ksi_shake_absorb_many(shakes, count, heads, size)
         for s, tail in enumerate(tails):
             lib.ksi_shake_absorb(shakes + s, tail, len(tail))
-        lib.ksi_shake_squeeze4(shakes, count, outs, size)
+        lib.ksi_shake_squeeze_many(shakes, count, outs, size)
         for s, (head, tail, out) in enumerate(zip(heads, tails, outs, strict=True)):
             lib.ksi_shake_squeeze(shakes + s, out + size, 200)
             assert bytes(out) == hashlib.shake_256(bytes(head)[:size] + tail).digest(size + 200)

@@ -31,6 +31,12 @@ void ksi_keccak_permute(uint64_t state[KSI_KECCAK_LANES]) {
     KSI_CPU_PICK2(permute, ksi_keccak_permute_avx2)(state);
 }
 
-void ksi_keccak_permute4(uint64_t states[4 * KSI_KECCAK_LANES]) {
-    KSI_CPU_PICK(permute4, ksi_keccak_permute4_avx2, ksi_keccak_permute4_avx512)(states);
+size_t ksi_keccak_ways(size_t count) {
+    return count > 4 && ksi_cpu_level() == KSI_CPU_AVX512 ? 8 : 4;
+}
+
+void ksi_keccak_permute_many(uint64_t *states, size_t ways) {
+    (void)ways;
+    KSI_CPU_PICK(permute4, ksi_keccak_permute4_avx2,
+                 ways == 8 ? ksi_keccak_permute8_avx512 : ksi_keccak_permute4_avx512)(states);
 }

@@ -17,26 +17,61 @@ void ksi_shake256_begin(ksi_shake *shake, const char *domain) {
     ksi_shake_absorb(shake, domain, KSI_DOMAIN_BYTES);
 }
 
-static void next_block(ksi_shake *shakes, size_t count) {
-    if (count == 1) {
-        ksi_keccak_permute(shakes->state);
-        shakes->position = 0;
-        return;
-    }
-    _Alignas(32) uint64_t states[4 * KSI_KECCAK_LANES];
-    for (size_t i = 0; i < KSI_KECCAK_LANES; i++) {
-        for (size_t s = 0; s < 4; s++) {
-            states[4 * i + s] = shakes[ksi_min(s, count - 1)].state[i];
+/* Whole blocks for several sponges to take from `in` or give to `out`, from `offset` on. */
+typedef struct {
+    const uint8_t *const *in;
+    uint8_t *const *out;
+    size_t offset, blocks;
+} transfer;
+
+/* Sponges `first` to `end`, whose states stay interleaved from one block to the next. */
+static void advance_together(ksi_shake *shakes, size_t first, size_t end, size_t ways, transfer t) {
+    const size_t rate = shakes->rate;
+    _Alignas(64) uint64_t states[KSI_KECCAK_MAX_WAYS * KSI_KECCAK_LANES];
+    for (size_t s = 0; s < ways; s++) {
+        for (size_t i = 0; i < KSI_KECCAK_LANES; i++) {
+            states[ways * i + s] = shakes[ksi_min(first + s, end - 1)].state[i];
         }
     }
-    ksi_keccak_permute4(states);
-    for (size_t s = 0; s < count; s++) {
+    ksi_keccak_permute_many(states, ways);
+    for (; t.blocks; t.blocks--, t.offset += rate) {
+        for (size_t s = first; s < end; s++) {
+            uint64_t *lane = states + s - first;
+            if (t.in) {
+                const uint8_t *in = t.in[s] + t.offset;
+                for (size_t i = 0; i < rate / 8; i++) {
+                    lane[ways * i] ^= ksi_load64(in + 8 * i);
+                }
+            } else {
+                uint8_t *out = t.out[s] + t.offset;
+                for (size_t i = 0; i < rate / 8; i++) {
+                    ksi_store64(out + 8 * i, lane[ways * i]);
+                }
+            }
+        }
+        ksi_keccak_permute_many(states, ways);
+    }
+    for (size_t s = first; s < end; s++) {
         for (size_t i = 0; i < KSI_KECCAK_LANES; i++) {
-            shakes[s].state[i] = states[4 * i + s];
+            shakes[s].state[i] = states[ways * i + s - first];
         }
         shakes[s].position = 0;
     }
-    ksi_wipe(states, sizeof states);
+    ksi_wipe(states, ways * sizeof shakes->state);
+}
+
+/* Begins the next block. Several sponges also pass the transfer's; returns the bytes in those. */
+static size_t advance(ksi_shake *shakes, size_t count, transfer t) {
+    if (count == 1) {
+        ksi_keccak_permute(shakes->state);
+        shakes->position = 0;
+        return 0;
+    }
+    const size_t ways = ksi_keccak_ways(count);
+    for (size_t first = 0; first < count; first += ways) {
+        advance_together(shakes, first, ksi_min(first + ways, count), ways, t);
+    }
+    return t.blocks * shakes->rate;
 }
 
 static uint8_t *cursor(ksi_shake *shake) {
@@ -56,7 +91,7 @@ static void pad(ksi_shake *shake) {
     shake->squeezing = true;
 }
 
-void ksi_shake_absorb4(ksi_shake *shakes, size_t count, const uint8_t *const *in, size_t size) {
+void ksi_shake_absorb_many(ksi_shake *shakes, size_t count, const uint8_t *const *in, size_t size) {
     for (size_t done = 0; done < size;) {
         const size_t piece = ksi_min(size - done, shakes->rate - shakes->position);
         for (size_t s = 0; s < count; s++) {
@@ -65,12 +100,13 @@ void ksi_shake_absorb4(ksi_shake *shakes, size_t count, const uint8_t *const *in
         }
         done += piece;
         if (shakes->position == shakes->rate) {
-            next_block(shakes, count);
+            done +=
+                advance(shakes, count, (transfer){in, NULL, done, (size - done) / shakes->rate});
         }
     }
 }
 
-void ksi_shake_squeeze4(ksi_shake *shakes, size_t count, uint8_t *const *out, size_t size) {
+void ksi_shake_squeeze_many(ksi_shake *shakes, size_t count, uint8_t *const *out, size_t size) {
     for (size_t s = 0; s < count; s++) {
         if (!shakes[s].squeezing) {
             pad(&shakes[s]);
@@ -78,7 +114,8 @@ void ksi_shake_squeeze4(ksi_shake *shakes, size_t count, uint8_t *const *out, si
     }
     for (size_t done = 0; done < size;) {
         if (shakes->position == shakes->rate) {
-            next_block(shakes, count);
+            done += advance(shakes, count,
+                            (transfer){NULL, out, done, (size - done - 1) / shakes->rate});
         }
         const size_t piece = ksi_min(size - done, shakes->rate - shakes->position);
         for (size_t s = 0; s < count; s++) {
@@ -90,11 +127,11 @@ void ksi_shake_squeeze4(ksi_shake *shakes, size_t count, uint8_t *const *out, si
 }
 
 void ksi_shake_absorb(ksi_shake *shake, const void *in, size_t size) {
-    ksi_shake_absorb4(shake, 1, (const uint8_t *[]){in}, size);
+    ksi_shake_absorb_many(shake, 1, (const uint8_t *[]){in}, size);
 }
 
 void ksi_shake_squeeze(ksi_shake *shake, void *out, size_t size) {
-    ksi_shake_squeeze4(shake, 1, (uint8_t *[]){out}, size);
+    ksi_shake_squeeze_many(shake, 1, (uint8_t *[]){out}, size);
 }
 
 static void hash(size_t rate, uint8_t *out, size_t out_size, const uint8_t *in, size_t in_size) {

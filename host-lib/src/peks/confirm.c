@@ -3,12 +3,11 @@
 #include <sodium.h>
 
 #include "core/bytes.h"
-#include "peks/rounding.h"
 
-void ksi_confirm_start(ksi_confirmer *confirmer, const ksi_peks_params *params, const ksi_ntt *ntt,
+void ksi_confirm_start(ksi_confirmer *confirmer, const ksi_peks_rings *rings,
                        ksi_matches *matches) {
-    confirmer->params = params;
-    confirmer->ntt = ntt;
+    confirmer->params = rings->params;
+    confirmer->rings = rings;
     confirmer->matches = matches;
     confirmer->waiting = 0;
 }
@@ -16,9 +15,7 @@ void ksi_confirm_start(ksi_confirmer *confirmer, const ksi_peks_params *params, 
 static void unpack_and_expand(uint32_t *out, const uint8_t *in, size_t count, unsigned bits,
                               uint32_t q) {
     ksi_unpack(out, in, count, bits);
-    for (size_t i = 0; i < count; i++) {
-        out[i] = ksi_expand(out[i], bits, q);
-    }
+    ksi_peks_best_loops()->expand(out, count, bits, q);
 }
 
 void ksi_confirm_load(ksi_confirmer *confirmer, const uint8_t *ciphertext, uint64_t number) {
@@ -28,25 +25,14 @@ void ksi_confirm_load(ksi_confirmer *confirmer, const uint8_t *ciphertext, uint6
     unpack_and_expand(confirmer->a_transform, ciphertext, params->n, params->a_bits, params->q);
     unpack_and_expand(confirmer->b, ciphertext + ksi_peks_a_bytes(params), params->b_count,
                       params->b_bits, params->q);
-    ksi_ntt_forward(confirmer->ntt, confirmer->a_transform);
+    ksi_ntt_forward(confirmer->rings->whole, confirmer->a_transform);
 }
 
-/* Bit j of k is whether B_j - (A*t)_(j m) is nearer to q/2 than to 0. */
 static void decrypt(const ksi_confirmer *confirmer, const uint32_t *t_transform, uint8_t *k) {
-    const size_t count = confirmer->params->b_count, spacing = confirmer->params->n / count;
-    const uint32_t q = confirmer->params->q;
-    _Alignas(64) uint32_t product[KSI_PEKS_MAX_N];
-    ksi_ntt_multiply(confirmer->ntt, product, confirmer->a_transform, t_transform);
-    ksi_ntt_inverse(confirmer->ntt, product);
-
-    uint8_t bits[KSI_PEKS_SETS_MAX_B_COUNT] = {0};
-    for (size_t j = 0; j < count; j++) {
-        const uint32_t d = ksi_mod_lift((int32_t)(confirmer->b[j] - product[j * spacing]), q);
-        bits[j] = (uint8_t)(((q - 4 * d) & (4 * d - 3 * q)) >> 31); /* q < 4d < 3q */
-    }
-    for (size_t j = 0; j < count; j += 8) { /* the product gathers bit 0 of each byte at the top */
-        k[j / 8] = (uint8_t)(ksi_load64(bits + j) * UINT64_C(0x0102040810204080) >> 56);
-    }
+    const ksi_peks_params *params = confirmer->params;
+    _Alignas(64) uint32_t work[KSI_PEKS_MAX_N], product[KSI_PEKS_SETS_MAX_B_COUNT];
+    ksi_peks_product_at_b(confirmer->rings, product, work, confirmer->a_transform, t_transform);
+    ksi_peks_best_loops()->decide(k, confirmer->b, product, params->b_count, params->q);
 }
 
 ks_status ksi_confirm(ksi_confirmer *confirmer, const uint32_t *t_transform, uint32_t trapdoor) {

@@ -4,12 +4,12 @@
 
 #include "peks/hash.h"
 #include "peks/matches.h"
-#include "ring/ntt.h"
+#include "peks/product.h"
 
 /* Decryptions wait here until there are enough to hash side by side. */
 typedef struct ksi_confirmer {
     const ksi_peks_params *params;
-    const ksi_ntt *ntt;
+    const ksi_peks_rings *rings;
     ksi_matches *matches;
 
     const uint8_t *ciphertext;
@@ -22,8 +22,7 @@ typedef struct ksi_confirmer {
     const uint8_t *packed_b[KSI_HASH_WAYS];
 } ksi_confirmer;
 
-void ksi_confirm_start(ksi_confirmer *confirmer, const ksi_peks_params *params, const ksi_ntt *ntt,
-                       ksi_matches *matches);
+void ksi_confirm_start(ksi_confirmer *confirmer, const ksi_peks_rings *rings, ksi_matches *matches);
 
 /* Turns to a ciphertext, which must stay in place until the next flush. */
 void ksi_confirm_load(ksi_confirmer *confirmer, const uint8_t *ciphertext, uint64_t number);

@@ -1,11 +1,12 @@
-/* The scheme's hash functions. Each takes 1 to 4 inputs, which share Keccak permutations. */
+/* The scheme's hash functions. Each takes 1 to KSI_HASH_WAYS inputs, which share Keccak
+ * permutations. */
 #ifndef KSI_PEKS_HASH_H
 #define KSI_PEKS_HASH_H
 
 #include "core/keccak.h"
 #include "peks/params.h"
 
-#define KSI_HASH_WAYS 4
+#define KSI_HASH_WAYS KSI_KECCAK_MAX_WAYS
 /* Room after a polynomial for the samples that replace rejected ones. */
 #define KSI_HASH_SLACK 32
 

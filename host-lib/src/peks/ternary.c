@@ -3,41 +3,45 @@
 #include "core/bytes.h"
 #include "core/ct.h"
 #include "core/memory.h"
+#include "peks/loops.h"
 
-#define DIGITS 5
-#define BYTE_LIMIT 243 /* 3^DIGITS */
-#define BATCH 128
+#define BYTE_LIMIT 243 /* 3^KSI_TERNARY_DIGITS */
+#define RUN_BYTES (KSI_TERNARY_RUN / KSI_TERNARY_DIGITS)
 
-static void squeeze_accepted(ksi_shake *stream, uint8_t *bytes, size_t count) {
-    for (size_t kept = 0; kept < count;) {
-        ksi_shake_squeeze(stream, bytes + kept, count - kept);
-        for (size_t i = kept; i < count; i++) {
-            const uint8_t byte = bytes[i];
-            size_t accepted = ksi_ct_less(byte, BYTE_LIMIT) & 1;
-            KSI_DECLASSIFY(&accepted, sizeof accepted); /* independent of the accepted values */
-            bytes[kept] = byte;
-            kept += accepted;
-        }
+/* Writes each accepted byte once for each of its digits, and returns how many were accepted. */
+static size_t spread_accepted(uint8_t *out, const uint8_t *bytes, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t accepted = ((size_t)bytes[i] + 256 - BYTE_LIMIT) >> 8 ^ 1;
+        KSI_DECLASSIFY(&accepted, sizeof accepted); /* independent of the accepted values */
+        ksi_store64(out + KSI_TERNARY_DIGITS * kept, bytes[i] * UINT64_C(0x0101010101010101));
+        kept += accepted;
     }
+    return kept;
+}
+
+void ksi_sample_ternary_after(ks_bytes *squeezed, ksi_shake *stream, int32_t *out, size_t count) {
+    struct {
+        uint8_t fresh[RUN_BYTES], spread[KSI_TERNARY_RUN + sizeof(uint64_t)];
+    } work;
+    for (size_t done = 0; done < count; done += KSI_TERNARY_RUN) {
+        const size_t values = ksi_min(count - done, KSI_TERNARY_RUN);
+        const size_t wanted = (values + KSI_TERNARY_DIGITS - 1) / KSI_TERNARY_DIGITS;
+        for (size_t kept = 0; kept < wanted;) {
+            if (!squeezed->size) {
+                ksi_shake_squeeze(stream, work.fresh, wanted - kept);
+                *squeezed = (ks_bytes){work.fresh, wanted - kept};
+            }
+            const size_t taken = ksi_min(wanted - kept, squeezed->size);
+            kept += spread_accepted(work.spread + KSI_TERNARY_DIGITS * kept, squeezed->data, taken);
+            squeezed->size -= taken;
+            squeezed->data = squeezed->size ? squeezed->data + taken : NULL;
+        }
+        ksi_peks_best_loops()->digits(out + done, work.spread, values);
+    }
+    ksi_wipe(&work, sizeof work);
 }
 
 void ksi_sample_ternary(ksi_shake *stream, int32_t *out, size_t count) {
-    uint8_t bytes[BATCH] = {0};
-    int32_t values[BATCH * DIGITS];
-    for (size_t done = 0; done < count; done += BATCH * DIGITS) {
-        const size_t wanted = ksi_min(count - done, BATCH * DIGITS);
-        const size_t byte_count = (wanted + DIGITS - 1) / DIGITS;
-        squeeze_accepted(stream, bytes, byte_count);
-        for (size_t i = 0; i < byte_count; i++) {
-            uint32_t rest = bytes[i];
-            for (size_t digit = 0; digit < DIGITS; digit++) {
-                const uint32_t third = rest * 171 >> 9; /* rest / 3 below 512, with no divider */
-                values[DIGITS * i + digit] = (int32_t)(rest - 3 * third) - 1;
-                rest = third;
-            }
-        }
-        memcpy(out + done, values, wanted * sizeof *out);
-    }
-    ksi_wipe(bytes, sizeof bytes);
-    ksi_wipe(values, sizeof values);
+    ksi_sample_ternary_after(&(ks_bytes){0}, stream, out, count);
 }

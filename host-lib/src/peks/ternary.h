@@ -8,4 +8,7 @@
  * shows only which bytes were skipped, which says nothing about the values. */
 void ksi_sample_ternary(ksi_shake *stream, int32_t *out, size_t count);
 
+/* The same, for a stream whose next bytes have been `squeezed` already. It uses those up first. */
+void ksi_sample_ternary_after(ks_bytes *squeezed, ksi_shake *stream, int32_t *out, size_t count);
+
 #endif

@@ -12,7 +12,7 @@
 
 struct ksi_tester {
     const ksi_peks_params *params;
-    const ksi_ntt *ntt;
+    ksi_peks_rings rings;
     size_t count;
     ksi_sieve sieve;      /* empty if every pair goes to Confirm */
     uint32_t *transforms; /* NTT(t), for Confirm */
@@ -28,11 +28,10 @@ ks_status ksi_tester_new(ksi_tester **tester, const ksi_peks_params *params,
     }
     *made = (ksi_tester){
         .params = params,
-        .ntt = ksi_ntt_shared(n, params->q),
         .count = count,
         .transforms = ksi_allocate(count * n, sizeof(uint32_t)),
     };
-    if (!made->ntt || !made->transforms ||
+    if (ksi_peks_rings_of(&made->rings, params) != KS_OK || !made->transforms ||
         (sieves && ksi_sieve_init(&made->sieve, params, count) != KS_OK)) {
         ksi_tester_free(made);
         *tester = NULL;
@@ -42,7 +41,7 @@ ks_status ksi_tester_new(ksi_tester **tester, const ksi_peks_params *params,
     int32_t t[KSI_PEKS_MAX_N]; /* every set has 2^(t_bits - 1) < q */
     for (size_t i = 0; i < count; i++) {
         ksi_unpack_signed(t, trapdoors + i * ks_peks_trapdoor_bytes(params->id), n, params->t_bits);
-        ksi_ntt_forward_signed(made->ntt, made->transforms + i * n, t);
+        ksi_ntt_forward_signed(made->rings.whole, made->transforms + i * n, t);
         if (sieves) {
             ksi_sieve_set(&made->sieve, i, t);
         }
@@ -92,7 +91,7 @@ ks_status ksi_tester_run(const ksi_tester *tester, const uint8_t *ciphertexts, s
     uint8_t survivors[MAX_BLOCK];
     ksi_sieve_job job = {.end = ciphertexts + count * size, .survivors = survivors};
     ksi_confirmer confirmer;
-    ksi_confirm_start(&confirmer, tester->params, tester->ntt, matches);
+    ksi_confirm_start(&confirmer, &tester->rings, matches);
 
     ks_status status = KS_OK;
     for (; job.first_trapdoor < tester->count; job.first_trapdoor += block) {

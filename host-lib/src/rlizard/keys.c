@@ -21,7 +21,7 @@ static void expand_a(const ksi_rlizard_set *set, uint16_t *a, const uint8_t *rho
         ksi_shake_absorb(&shakes[j], &j, 1);
         quarters[j] = packed + j * quarter;
     }
-    ksi_shake_squeeze4(shakes, 4, quarters, quarter);
+    ksi_shake_squeeze_many(shakes, 4, quarters, quarter);
     ksi_rlizard_kernels_here()->unpack(a, packed, set->n, set->q_bits);
 }
 
