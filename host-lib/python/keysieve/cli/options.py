@@ -63,7 +63,8 @@ def compute_options(command: Callback) -> Callback:
     def wrapper(
         *arguments: Any, device_name: str, threads: int | None, show: bool, **rest: Any
     ) -> None:
-        with Device(device_name, threads or 0) as device:
+        # With a cluster, the device is the workers' to open.
+        with Device("cpu" if rest.get("scheduler") else device_name, threads or 0) as device:
             stats: dict[str, object] = {"device": device.name}
             started = time.perf_counter()
             stop = None

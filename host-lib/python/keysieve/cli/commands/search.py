@@ -1,12 +1,13 @@
 """keysieve search"""
 
+import contextlib
 import sys
 from collections.abc import Iterator
 
 import click
 
 from keysieve.archive.queries import read_query_file
-from keysieve.archive.store import Answer, indexes_of, open_store
+from keysieve.archive.store import Answer, Store, indexes_of, open_store
 from keysieve.cli import archive
 from keysieve.cli.options import compute_options
 from keysieve.device import Device
@@ -34,14 +35,34 @@ def _unindexed(answer: Answer) -> Iterator[str]:
         )
 
 
+def _opened(store: str, scheduler: str | None) -> contextlib.AbstractContextManager[Store]:
+    if scheduler is None:
+        return contextlib.nullcontext(open_store(store))
+    from keysieve.cluster import ClusterStore
+
+    named = click.get_current_context().params["device_name"]
+    return ClusterStore(store, scheduler, worker_device=None if named == "auto" else named)
+
+
 @click.command()
 @archive.store_argument
 @click.argument("file", type=click.Path())
 @archive.json_option
 @archive.count_option
+@click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Scan on the workers of this Dask scheduler. --device then names theirs.",
+)
 @compute_options
 def command(
-    store: str, file: str, as_json: bool, count: bool, device: Device, stats: dict[str, object]
+    store: str,
+    file: str,
+    as_json: bool,
+    count: bool,
+    scheduler: str | None,
+    device: Device,
+    stats: dict[str, object],
 ) -> None:
     """Run the queries in FILE, and print the ids of the records found. Needs no key.
 
@@ -49,8 +70,8 @@ def command(
     punctuated text, the records found include some that have the words in another order.
     """
     data, queries = read_query_file(file)
-    with archive.progress_bar("searching") as progress:
-        result = open_store(store).search([data], device=device, progress=progress)
+    with _opened(store, scheduler) as opened, archive.progress_bar("searching") as progress:
+        result = opened.search([data], device=device, progress=progress)
     (answer,) = result.answers
     answer.require_key(queries.key_id)
     sys.stdout.writelines(_output(answer, as_json, count))

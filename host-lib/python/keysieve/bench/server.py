@@ -1,0 +1,119 @@
+"""keysieve bench server"""
+
+import functools
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import click
+
+from keysieve import archive
+from keysieve.bench._server import KEYSIEVE, ServerProcess
+from keysieve.bench.report import Cell, Table, benchmark
+from keysieve.cli.options import peks_set_option
+from keysieve.device import NAMES, Device
+from keysieve.errors import KeysieveError
+from keysieve.readers import Record
+from keysieve.server.client import RemoteStore
+
+WORDS_PER_RECORD = 10
+SEGMENT_RECORDS = 1000
+REPEATS = 3
+
+
+def _fill(key: archive.SecretKey, store: Path, size: float) -> archive.IngestReport:
+    """Record r holds the words numbered from r * WORDS_PER_RECORD, which no other has."""
+    with Device("cpu") as cpu:
+        writer = archive.Writer(
+            [key.public_key], store, segment_records=SEGMENT_RECORDS, device=cpu
+        )
+        while writer.report.stored_bytes < size:
+            first = (writer.report.records + writer.pending) * WORDS_PER_RECORD
+            writer.add(Record(" ".join(f"w{first + i}" for i in range(WORDS_PER_RECORD)).encode()))
+    return writer.report
+
+
+def _by_library(store: RemoteStore, file: Path) -> str:
+    return "".join(f"{hit}\n" for hit in store.search([file.read_bytes()]).answers[0].ids())
+
+
+def _by_command(store: RemoteStore, file: Path) -> str:
+    command = [*KEYSIEVE, "search", store.location, str(file)]
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
+
+
+def _race(search: Callable[[Path], str], expected: dict[Path, str]) -> dict[str, Cell]:
+    def seconds(at_once: int) -> float:
+        with ThreadPoolExecutor(at_once) as pool:
+            started = time.perf_counter()
+            if list(pool.map(search, expected)) != list(expected.values()):
+                raise KeysieveError("the server gave a wrong answer")
+            return time.perf_counter() - started
+
+    rounds = [(seconds(1), seconds(len(expected))) for _ in range(REPEATS)]
+    apart, together = map(statistics.median, zip(*rounds, strict=True))
+    return {"one_after_another_s": apart, "together_s": together, "ratio": together / apart}
+
+
+def _pass(store: RemoteStore, key: archive.SecretKey, trapdoors: int) -> dict[str, Cell]:
+    file = archive.trapdoors(key, [f"w{i}" for i in range(trapdoors)])
+    times = []
+    for _ in range(REPEATS):
+        started = time.perf_counter()
+        stats = store.search([file]).stats
+        times.append(time.perf_counter() - started)
+    seconds = statistics.median(times)
+    return {
+        "trapdoors": trapdoors,
+        "device": stats.device,
+        "request_s": seconds,
+        "million_ciphertexts_per_s": stats.tests / trapdoors / seconds / 1e6,
+        "million_tests_per_s": stats.tests / seconds / 1e6,
+    }
+
+
+@benchmark
+@peks_set_option
+@click.option(
+    "--gigabytes",
+    type=click.FloatRange(0, min_open=True),
+    default=2.0,
+    help="The store's size. It is made in $TMPDIR.",
+)
+@click.option("--clients", type=click.IntRange(1, 1024), default=32, help="Searches at once.")
+@click.option("--device", type=click.Choice(NAMES), default="cpu", help="The server's.")
+def command(set_name: str, gigabytes: float, clients: int, device: str) -> Iterator[Table]:
+    """The server on loopback: searches one after another, and all at once."""
+    key = archive.SecretKey.generate(set_name)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        report = _fill(key, folder / "store", gigabytes * 1e9)
+        with ServerProcess(folder / "store", "--device", device) as server:
+            store, expected = RemoteStore(server.url), {}
+            segments = store.segments().segments
+            for client in range(clients):
+                record = client * report.records // clients
+                file = folder / f"{client}.query"
+                file.write_bytes(archive.trapdoors(key, [f"w{record * WORDS_PER_RECORD}"]))
+                expected[file] = (
+                    f"{segments[record // SEGMENT_RECORDS].id}:{record % SEGMENT_RECORDS}\n"
+                )
+            yield Table(
+                f"One pass over {report.stored_bytes / 1e9:.2f} GB: {report.keywords:,} {set_name} "
+                f"ciphertexts in {report.segments} segments",
+                [_pass(store, key, trapdoors) for trapdoors in (1, 32, 256)],
+            )
+            ways = {"Python threads": _by_library, "`keysieve search` processes": _by_command}
+            yield Table(
+                f"{clients} one-word searches",
+                [
+                    {"clients": way, **_race(functools.partial(search, store), expected)}
+                    for way, search in ways.items()
+                ],
+                f"Medians of {REPEATS}, with every answer checked. "
+                "The clients share the server's processors.",
+            )

@@ -1,0 +1,78 @@
+"""Standing queries over HTTP."""
+
+import asyncio
+import contextlib
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from fastapi.concurrency import run_in_threadpool
+
+from keysieve.archive.queries import QueryFile
+from keysieve.server import _models as models
+from keysieve.server._gate import GatedRoute
+from keysieve.server._routing import Activity, Name, TheService, needs
+from keysieve.server._tokens import Right
+from keysieve.server._wire import check_name
+
+MAX_WAIT_SECONDS = 60
+
+router = APIRouter(prefix="/v1", route_class=GatedRoute, tags=["standing queries"])
+
+
+@router.get("/standing", **needs(Right.SEARCH))
+def list_standing(service: TheService) -> list[models.Standing]:
+    """The labels, without their trapdoors."""
+    backlog = service.journal.backlog()
+    files = {label: QueryFile.from_bytes(f) for label, f in service.journal.queries().items()}
+    return [
+        models.Standing(
+            label=label,
+            queries=len(file.queries),
+            trapdoors=file.trapdoor_count,
+            backlog=backlog.get(label, 0),
+        )
+        for label, file in files.items()
+    ]
+
+
+@router.put("/standing/{label}", status_code=204, **needs(Right.SEARCH, body="A query file"))
+async def add_standing(
+    label: Name,
+    request: Request,
+    service: TheService,
+    backfill: Annotated[bool, Query(description="Test the segments already there too")] = False,
+    replace: Annotated[bool, Query(description="Change the queries of a label in use")] = False,
+) -> None:
+    """Test every segment that arrives from now on."""
+    file = await request.body()
+    await run_in_threadpool(QueryFile.from_bytes, file)
+    await run_in_threadpool(
+        service.standing.register, label, file, backfill=backfill, replace=replace
+    )
+
+
+@router.delete("/standing/{label}", status_code=204, **needs(Right.SEARCH))
+async def remove_standing(label: Name, request: Request, service: TheService) -> None:
+    """Erase a label's trapdoors and its events."""
+    await run_in_threadpool(service.journal.remove, label)
+    request.app.state.activity.announce()
+
+
+@router.get("/events", **needs(Right.SEARCH))
+async def events(
+    request: Request,
+    service: TheService,
+    after: Annotated[str | None, Query(description="A cursor. Default: from the start")] = None,
+    label: Annotated[list[str] | None, Query(description="Default: all")] = None,
+    wait: Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS, description="In seconds")] = 0,
+) -> models.Events:
+    """The next events, oldest first. If there are none yet, wait until a segment is tested."""
+    activity: Activity = request.app.state.activity
+    labels = [check_name(name, "label") for name in label or []]
+    news = activity.news  # taken before the read, so that nothing falls between the two
+    page = await run_in_threadpool(service.journal.read, after, labels)
+    if wait and not page.events and not activity.closing:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(news.wait(), wait)
+        page = await run_in_threadpool(service.journal.read, after, labels)
+    return models.Events.model_validate(page)
