@@ -8,3 +8,7 @@ $(USB_DEVICE): always | spec
 	@mkdir -p $(@D)
 	@$(PY) fpga/usb/usb_device.py $@.new "$$SERIAL"
 	@$(KEEP_IF_UNCHANGED)
+
+.PHONY: test-usb
+test-usb: all ## Test the ECPIX-5's top level at its pins, and the USB driver (needs umockdev)
+	@$(PY) -m pytest -n $(JOBS) --dist worksteal sim/ecpix5 tests/usb $(ARGS)

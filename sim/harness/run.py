@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from cocotb_tools import config
@@ -56,14 +56,16 @@ def simulate(
     only: str | None = None,
     settings: Mapping[str, object] | None = None,
     verilator: Sequence[object] = (),
+    prepare: Callable[[Design], Design] = lambda design: design,
     **parameters: object,
 ) -> None:
     """Runs the cocotb tests of the file `bench`, or those that match `only`, on a block.
 
     The generator gets `parameters`; the bench can read those and `settings` with `parameter`.
     `verilator` holds more arguments for the build, with source files given as paths.
+    `prepare` may wrap the design, or put its netlist in its place.
     """
-    design = generate(block, **parameters)
+    design = prepare(generate(block, **parameters))
     model = _verilate(design, verilator)
     test = os.environ.get("PYTEST_CURRENT_TEST", block).removesuffix(" (call)")
     name = re.sub(r"\W+", "-", test.replace(".py", "")).strip("-")

@@ -17,6 +17,8 @@ class Primitives(width: Int, depth: Int, target: Target) extends Component {
     val readData = out Bits (width bits)
   }
 
+  ClockDomain.current.readResetWire // so that the port is there, though vendor cells have no use for it
+
   io.unsignedProduct := Multiplier(io.a, io.b, target)
   io.signedProduct := Multiplier(io.a, io.b.asSInt, target)
 
