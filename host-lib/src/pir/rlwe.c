@@ -1,5 +1,6 @@
 #include "pir/rlwe.h"
 
+#include <keysieve/ring.h>
 #include <stdlib.h>
 
 #include "core/bytes.h"
@@ -255,7 +256,7 @@ void ksi_rlwe_write_b(uint8_t *reply, const ksi_rlwe_plan *plan, size_t column, 
 static ks_status add_products(ks_device *device, uint32_t *sum, ksi_rlwe_poly *x, ksi_rlwe_poly *y,
                               size_t terms) {
     if (ksi_device_card(device)) {
-        return KS_ERR_DEVICE_UNSUPPORTED;
+        return ks_ring_multiply_add(device, KS_PEKS_1024, sum, N, *x, *y, terms * N);
     }
     for (size_t i = 0; i < terms; i++) {
         ksi_ntt_multiply_add(ring(), sum, x[i], y[i]);

@@ -3,16 +3,19 @@
 import functools
 import itertools
 import json
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from keysieve._files import StrPath
 from keysieve._native import ffi, lib
+from keysieve.archive._anonymous import fetch_anonymously
 from keysieve.archive._batch import PREFIX
 from keysieve.archive._segment import SegmentDamagedError, check_sound, describe
 from keysieve.archive.errors import DeletedError
 from keysieve.archive.ids import RecordId
 from keysieve.archive.keys import SecretKey
 from keysieve.archive.store import Store, open_store
+from keysieve.device import Device
 from keysieve.errors import KeysieveError
 from keysieve.keywords import Policy
 from keysieve.readers import Record
@@ -68,14 +71,32 @@ def fetched(fetch: Fetch, segment: str, indexes: Iterable[int]) -> Iterator[tupl
 
 
 def open_records(
-    key: SecretKey, store: Store | StrPath, ids: Iterable[RecordId], *, fetch: Fetch | None = None
+    key: SecretKey,
+    store: Store | StrPath,
+    ids: Iterable[RecordId],
+    *,
+    anonymity: int | None = None,
+    device: Device | None = None,
+    notify: Callable[[str], object] = warnings.warn,
 ) -> Iterator[Record]:
-    """The records, in the order asked. `fetch` stands in for the store's own."""
+    """The records, in the order asked.
+
+    With `anonymity`, the store learns of each only a block of at least that many records, and
+    answers on `device`. `notify` is told of a segment that has fewer.
+    """
     store = open_store(store)
     unsealer = functools.lru_cache(64)(functools.partial(Unsealer, key, store))
     for segment, run in itertools.groupby(ids, lambda record: record.segment):
         opener = unsealer(segment)
-        for index, sealed in fetched(fetch or store.fetch, segment, (r.number for r in run)):
+        fetch: Fetch = store.fetch
+        if anonymity is not None:
+            records = opener.info.records
+            if records < anonymity:
+                notify(f"segment {segment} has only {records} records to hide among")
+            fetch = functools.partial(
+                fetch_anonymously, store, records=records, k=anonymity, device=device
+            )
+        for index, sealed in fetched(fetch, segment, (r.number for r in run)):
             if not sealed:
                 raise DeletedError(f"record {segment}:{index} has been deleted")
             yield opener.open(index, sealed)[1]

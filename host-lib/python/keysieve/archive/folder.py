@@ -159,6 +159,14 @@ class FolderStore(Store):
             except OSError as error:
                 raise SegmentDamagedError(segment, reason_for(error)) from None
 
+    def retrieve(self, segment: str, query: bytes, *, device: Device | None = None) -> bytes:
+        from keysieve import pir
+
+        _, first, k = pir.block_of(query)
+        with self._open(segment) as opened:
+            block = range(opened.facts.records)[first : first + k]
+        return pir.answer_block(self.fetch(segment, block), query, device=device)
+
     def verify(
         self, segments: Collection[str] | None = None, *, progress: Progress | None = None
     ) -> Listing:

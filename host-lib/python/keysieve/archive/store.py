@@ -186,6 +186,10 @@ class Store(ABC):
         """Sealed records, in the order asked. A deleted record is empty."""
 
     @abstractmethod
+    def retrieve(self, segment: str, query: bytes, *, device: Device | None = None) -> bytes:
+        """Answer a `keysieve.pir` query whose rows are the segment's sealed records."""
+
+    @abstractmethod
     def delete(self, segment: str, indexes: Collection[int]) -> int:
         """Erase records, leaving tombstones. Return how many were not already deleted."""
 

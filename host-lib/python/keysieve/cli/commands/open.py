@@ -1,10 +1,12 @@
 """keysieve open"""
 
+import functools
+
 import click
 
 from keysieve.archive._unseal import open_records
 from keysieve.cli import archive
-from keysieve.cli.options import compute_options
+from keysieve.cli.options import compute_options, warn
 from keysieve.device import Device
 
 
@@ -12,12 +14,20 @@ from keysieve.device import Device
 @archive.secret_key_argument
 @archive.store_argument
 @archive.ids_argument
+@click.option(
+    "--anonymity",
+    type=click.IntRange(1),
+    metavar="K",
+    help="Show the store only a block of K records for each one fetched. This hides little from "
+    "a server that has just computed the hits.",
+)
 @archive.passphrase_option
 @compute_options
 def command(
     key_file: str,
     store: str,
     ids: tuple[str, ...],
+    anonymity: int | None,
     passphrase_file: str | None,
     device: Device,
     stats: dict[str, object],
@@ -25,7 +35,9 @@ def command(
     """Print records, byte for byte as they were read. An ID of - reads ids from standard input."""
     wanted = archive.record_ids(ids)
     key = archive.load_secret_key(key_file, passphrase_file)
-    for number, record in enumerate(open_records(key, store, wanted), 1):
+    notify = functools.cache(warn)  # says each thing once
+    records = open_records(key, store, wanted, anonymity=anonymity, device=device, notify=notify)
+    for number, record in enumerate(records, 1):
         runs_on = number < len(wanted) and not record.text().endswith(("\n", "\r"))
         archive.show_record(record, record.data + b"\n" if runs_on else record.data)
-    stats.update(device="cpu", records=len(wanted))
+    stats.update(device=device.name if anonymity else "cpu", records=len(wanted))
