@@ -12,7 +12,7 @@ always:
 include $(wildcard fpga/*/rules.mk)
 
 BOARD_STEPS := synth bitstream program
-KNOWN_BOARD = $(if $(filter 1,$(words $(BOARD))),$(filter $(BOARD),$(BOARDS)))
+KNOWN_BOARD = $(if $(filter 1,$(words $(BOARD))),$(filter $(BOARDS),$(BOARD)))
 
 .PHONY: $(BOARD_STEPS) unknown-board
 synth: ## Synthesise a board's design and check its resource ceilings [BOARD=ecpix5]

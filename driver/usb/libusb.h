@@ -21,6 +21,7 @@ bool ksi_libusb_is_available(void);
     X(open)                                                                                        \
     X(close)                                                                                       \
     X(claim_interface)                                                                             \
+    X(release_interface)                                                                           \
     X(control_transfer)                                                                            \
     X(clear_halt)                                                                                  \
     X(alloc_transfer)                                                                              \

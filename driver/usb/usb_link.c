@@ -42,10 +42,11 @@ static ks_status cancel_and_drain(usb_link *usb) {
     return KS_OK;
 }
 
-/* Closing releases the interface, and disowns any transfer that would not drain. */
+/* Closing disowns any transfer that would not drain. */
 static void disconnect(usb_link *usb) {
     if (usb->handle) {
         (void)cancel_and_drain(usb);
+        (void)ksi_libusb.release_interface(usb->handle, KSI_USB_INTERFACE);
         ksi_libusb.close(usb->handle);
     }
     ksi_usb_pipe_free(&usb->commands);

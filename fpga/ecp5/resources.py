@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ecp5 import FlowError
-from ecp5.synthesis import blocks_of
+from ecp5.names import blocks_of
 
 Usage = dict[str, Counter[str]]
 
@@ -25,7 +25,7 @@ _COSTS = {
     "MULT18X18D": ("multipliers", 1),
     "DP16KD": ("block_rams", 1),
 }
-_SMALLEST_SHOWN_LUTS = 300
+_SMALLEST_SHOWN_LUTS = 500
 
 
 def count(netlist: Path, top: str) -> Usage:
@@ -38,6 +38,16 @@ def count(netlist: Path, top: str) -> Usage:
     return usage
 
 
+def _label(block: str, usage: Usage) -> str:
+    """Without the _1 that SpinalHDL adds to an instance which is named after its class."""
+    if not block:
+        return "whole design"
+    parent, _, name = block.rpartition(".")
+    if name.endswith("_1") and f"{block[:-2]}_0" not in usage:
+        name = name[:-2]
+    return f"{_label(parent, usage)}.{name}" if parent else name
+
+
 def table(usage: Usage, clocks: Mapping[str, float] | None = None) -> str:
     """Markdown. A block's figures include those of the blocks inside it."""
     rows = [["block", *HEADINGS.values(), *(["MHz"] if clocks else [])]]
@@ -45,7 +55,7 @@ def table(usage: Usage, clocks: Mapping[str, float] | None = None) -> str:
         if used["luts"] >= _SMALLEST_SHOWN_LUTS or not block:
             figures = [f"{used[resource]:,}" for resource in HEADINGS]
             clock = [f"{clocks[block]:.0f}" if block in clocks else ""] if clocks else []
-            rows.append([block or "whole design", *figures, *clock])
+            rows.append([_label(block, usage), *figures, *clock])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * widths[0], *(":".rjust(width, "-") for width in widths[1:])])
     return "\n".join(

@@ -86,16 +86,6 @@ def name_cells(module: dict[str, Any]) -> None:
     }
 
 
-def owner_of(cell_name: str) -> str:
-    return cell_name.partition("#")[0]
-
-
-def blocks_of(cell_name: str, depth: int = 3) -> list[str]:
-    """The whole design (""), then each block around the cell, from the outside in."""
-    path = owner_of(cell_name).split(".")[:-1][:depth]
-    return [".".join(path[:length]) for length in range(len(path) + 1)]
-
-
 def synthesise(design: Path, top: str, netlist: Path) -> None:
     raw = netlist.with_suffix(".raw")
     run_yosys([design], top, netlist.parent, f"write_json {raw.name}")

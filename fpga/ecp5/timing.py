@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from ecp5.synthesis import blocks_of, owner_of
+from ecp5.names import blocks_of, owner_of
 
 Pin = tuple[str, str]
 

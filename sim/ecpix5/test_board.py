@@ -194,7 +194,7 @@ async def bus_errors(card):
 
 
 async def resets(card):
-    """With both directions full, and with part of a word taken; after odd and even packet counts."""
+    """With both directions full, then in mid-word after odd and even counts of packets."""
     wire = card.frame(Opcode.ECHO, 0, bytes(8000))
     for start in range(0, len(wire), usb.PACKET_BYTES):
         if not await card.host.try_out(OUT, wire[start : start + usb.PACKET_BYTES]):

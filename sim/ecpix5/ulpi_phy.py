@@ -70,7 +70,7 @@ class Phy:
         await self._step()
 
     async def _command(self, cycles):
-        """Serves register writes until the link asks to transmit; None after so many idle cycles."""
+        """Serves register writes until the link asks to transmit, or has idled that long."""
         while cycles:
             command, _ = await self._step()
             if command >> 6 == _TRANSMIT:

@@ -18,7 +18,8 @@ def testbed():
     testbed.close()
     for device in testbed.devices:
         assert not device.faults, device.faults[0]
-        assert device.abandoned == 0, "the driver closed the device with transfers in flight"
+        assert device.is_drained(), "the driver left transfers in flight"
+        assert device.owner is None or not device.plugged, "the driver kept the interface"
 
 
 @pytest.fixture

@@ -72,14 +72,10 @@ class Usbfs:
         self.plugged = True
         self.owner = None
         self.most_in_flight = {}  # by endpoint
-        self.abandoned = 0  # transfers that were not reaped when their program closed the device
         self.faults = []
         self._finished = deque()
         self._just_reaped = False
-        self.callbacks = {
-            b"handle-ioctl": ffi.callback("int(void *, void *, void *)", self._on_ioctl),
-            b"client-vanished": ffi.callback("void(void *, void *, void *)", self._on_close),
-        }
+        self.on_ioctl = ffi.callback("int(void *, void *, void *)", self._on_ioctl)
 
     def queue(self, endpoint):
         return [urb for urb in self.pending if urb.endpoint == endpoint]
@@ -92,6 +88,9 @@ class Usbfs:
     def has_finished(self):
         return bool(self._finished)
 
+    def is_drained(self):
+        return not self.pending and not self._finished
+
     def _on_ioctl(self, _handler, client, _data):
         request = library().umockdev_ioctl_client_get_request(client) & 0xFF
         try:
@@ -101,16 +100,6 @@ class Usbfs:
             error = errno.EIO
         library().umockdev_ioctl_client_complete(client, -1 if error else 0, error or 0)
         return True
-
-    def _on_close(self, _handler, client, _data):
-        if client == self.owner:
-            self._release()
-
-    def _release(self):
-        self.abandoned += len(self.pending) + len(self._finished)
-        self.pending.clear()
-        self._finished.clear()
-        self.owner = None
 
     def _serve(self, client, request, argument):
         if request == REAP:
@@ -131,7 +120,8 @@ class Usbfs:
         elif request == CLEAR_HALT:
             self.clear_halt(_resolve(argument, 0, 4).data[0])
         elif request == RELEASE:
-            self._release()
+            assert self.is_drained(), "the driver let go with transfers in flight"
+            self.owner = None
         elif request != CLAIM:
             return errno.ENOTTY
         return 0
@@ -195,8 +185,8 @@ class Testbed:
         record = "\n".join(lines).encode() + b"\n"
         assert library().umockdev_testbed_add_from_string(self._handle, record, ffi.NULL)
         handler = library().umockdev_ioctl_base_new()
-        for signal, callback in device.callbacks.items():
-            library().g_signal_connect_data(handler, signal, callback, ffi.NULL, ffi.NULL, 0)
+        connect = library().g_signal_connect_data
+        connect(handler, b"handle-ioctl", device.on_ioctl, ffi.NULL, ffi.NULL, 0)
         attach = library().umockdev_testbed_attach_ioctl
         assert attach(self._handle, f"/dev/{node}".encode(), handler, ffi.NULL)
         device.node = self.root / "dev" / node
