@@ -5,7 +5,7 @@ from typing import Any
 
 import cocotb
 from cocotb.clock import Clock
-from cocotb.triggers import Event, RisingEdge
+from cocotb.triggers import Event, RisingEdge, Timer
 
 from harness.streams import Sink, Source
 
@@ -28,7 +28,7 @@ class Bench:
         self._resetting = True
         dut.reset.value = 1
         Clock(dut.clk, self.PERIOD_NS, "ns", impl="gpi").start(start_high=False)
-        cocotb.start_soon(self._run())
+        self._runner = cocotb.start_soon(self._run())
 
     def source(self, name: str, stalls: float | None = None) -> Source:
         self._ends.append(source := Source(self, name, self.stalls if stalls is None else stalls))
@@ -55,6 +55,13 @@ class Bench:
     async def wait(self, cycles: int) -> None:
         end = self.cycle + cycles
         await self.until(lambda: self.cycle >= end, cycles + 1)
+
+    async def skip(self, cycles: int) -> None:
+        """Waits far faster, but serves no stream meanwhile: all must be idle, and stay so."""
+        self._runner.cancel()
+        await Timer(cycles * self.PERIOD_NS + 1, "ns")
+        self.cycle += cycles
+        self._runner = cocotb.start_soon(self._run())
 
     async def until(
         self, condition: Callable[[], object], limit: int | None = None, what: str = "a condition"

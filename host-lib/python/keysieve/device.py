@@ -1,13 +1,34 @@
 """Where the work runs."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
-from keysieve._native import ffi, lib, new_handle, text
+from _keysieve.spec import coprocessor, peks
+from keysieve._native import check, ffi, lib, new_handle, text
 from keysieve.errors import KeysieveError
 
-__all__ = ["Device"]
+__all__ = ["CardInfo", "Device"]
 
 NAMES = ("cpu", "sim", "usb", "pcie", "auto")
+
+
+@dataclass(frozen=True)
+class CardInfo:
+    """What a card says of itself: see ks_device_info. `trapdoors` is its capacity, by PEKS set."""
+
+    protocol_version: int
+    firmware_version: int
+    engines: int
+    lanes: int
+    trapdoors: dict[str, int]
+    ternary_lanes: int
+    failed_engines: list[str]
+    self_test_cycles: int
+    tests: int
+    search_cycles: int
+    batches: int
+    batch_items: int
+    batch_cycles: int
 
 
 class Device:
@@ -30,6 +51,27 @@ class Device:
         )
         self.name = text(lib.ks_device_name(self._handle))
         self.threads: int = lib.ks_device_threads(self._handle)
+
+    def describe(self) -> CardInfo:
+        """For a card only."""
+        return self._ask(lib.ks_device_describe)
+
+    def self_test(self) -> CardInfo:
+        """Checks a card's link and runs its known-answer tests. Look at `failed_engines`."""
+        return self._ask(lib.ks_device_self_test)
+
+    def _ask(self, call: Any) -> CardInfo:
+        info = ffi.new("ks_device_info *")
+        status = call(device_pointer(self), info)
+        check(lib.KS_OK if info.failed_engines else status, f"device {self.name}")
+        fields = {name: getattr(info, name) for name in CardInfo.__annotations__}
+        fields["trapdoors"] = {row.name: n for row in peks.SETS if (n := info.trapdoors[row.id])}
+        fields["failed_engines"] = [
+            engine.name.lower()
+            for engine in coprocessor.Engine
+            if info.failed_engines >> engine & 1
+        ]
+        return CardInfo(**fields)
 
     def close(self) -> None:
         """A call still running on another thread keeps the device until it returns."""

@@ -1,0 +1,50 @@
+import random
+
+import cocotb
+import pytest
+
+from _keysieve.spec.peks import SETS
+from harness import Bench, parameter, simulate
+from keysieve import peks
+from support import VECTORS
+from support.searches import items_of, words_of
+
+
+@pytest.mark.parametrize(
+    "sets",
+    ["peks-2048,peks-1024", *(pytest.param(s.name, marks=pytest.mark.soak) for s in SETS[2:])],
+)
+def test_confirm(sets):
+    simulate(__file__, "confirm", SET=sets, BUTTERFLIES=2)
+
+
+@cocotb.test()
+async def outside_vectors(dut):
+    bench = Bench(dut, stalls=0.2)
+    jobs, ciphertext, trapdoor = map(bench.source, ("job", "ciphertext", "trapdoor"))
+    verdict = bench.sink("verdict")
+    await bench.reset()
+    for position, name in enumerate(parameter("SET").split(",")):
+        row = next(row for row in SETS if row.name == name)
+        if hasattr(dut, "set"):
+            dut.set.value = position
+            await bench.wait(4)
+        trapdoors = peks.Trapdoors.load(VECTORS / f"peks/{name}.trapdoors")
+        ciphertexts = peks.Ciphertexts.load(VECTORS / f"peks/{name}.ciphertexts")
+        keys = {match[:2]: match.k for match in peks.search(trapdoors, ciphertexts, exact=True)}
+        first, second = random.sample(sorted(keys), 2)
+        miss = next((c, first[1]) for c in range(len(ciphertexts)) if (c, first[1]) not in keys)
+
+        pairs = [first, second, miss, second]
+        for index, (c, t) in enumerate(pairs):
+            jobs.send([index >= 2])
+            ciphertext.send(words_of(items_of(ciphertexts)[c], 64))
+            if index < 2:
+                packed = int.from_bytes(items_of(trapdoors)[t], "little")
+                trapdoor.send(packed >> i * row.t_bits & 2**row.t_bits - 1 for i in range(row.n))
+        for pair in pairs:
+            words = await verdict.take(row.b_count // 64)
+            assert [word["last"] for word in words] == [0] * (len(words) - 1) + [1]
+            assert {word["fragment_matched"] for word in words} == {pair in keys}
+            if pair in keys:
+                assert [word["fragment_key"] for word in words] == words_of(keys[pair], 64)

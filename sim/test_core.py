@@ -1,0 +1,146 @@
+"""The whole core with its real firmware, at its two streams."""
+
+import random
+from pathlib import Path
+
+import cocotb
+
+from _keysieve.spec import coprocessor, protocol
+from _keysieve.spec.protocol import Opcode, ReplyStatus
+from harness import Bench, simulate
+from harness.frames import Link
+from keysieve import peks, ring, rlizard
+from support.searches import search_for
+
+Engine, Operation = coprocessor.Engine, coprocessor.Opcode
+PEKS_1024, SELF_TEST_CYCLES = 2, 75_000
+
+
+def test_core():
+    simulate(__file__, "core", verilator=[Path(__file__).with_name("core_internals.vlt")])
+
+
+async def start(dut, stalls=0.0):
+    bench = Bench(dut, stalls)
+    link = Link(bench)
+    await bench.reset(1)
+    assert (await link.receive()).status == ReplyStatus.WAS_RESET
+    return bench, link
+
+
+async def failed_engines(link, opcode=Operation.STATUS):
+    (reply,) = await link.call(opcode)
+    mask = coprocessor.STATUS.integer(reply.payload, "failed")
+    return {engine for engine in Engine if mask >> engine & 1}
+
+
+def packed(values, size=4):
+    return b"".join(value.to_bytes(size, "little") for value in values)
+
+
+def contents(memory):
+    return {int(word.value) for word in memory}
+
+
+def rams_of(block):
+    return [handle.words for handle in block if hasattr(handle, "words")]
+
+
+@cocotb.test()
+async def search_and_offload_with_stalls(dut):
+    bench, link = await start(dut, stalls=0.3)
+    (identity,) = await link.call(Opcode.IDENTIFY, 77)
+    assert (identity.argument, protocol.IDENTITY.integer(identity.payload, "lanes")) == (77, 128)
+    await bench.skip(SELF_TEST_CYCLES)
+    assert not await failed_engines(link) and not dut.failed.value
+
+    trapdoors, ciphertexts = search_for("peks-1024", 5, [4, None, 0, 4, None, None, 4])
+    assert [r.status for r in await link.call(Opcode.LOAD, PEKS_1024, trapdoors.data)] == [0]
+    *matches, final = await link.call(Opcode.SCAN, 0, ciphertexts.data)
+    expected = [packed(match[:2]) + match.k for match in peks.search(trapdoors, ciphertexts)]
+    assert sorted(reply.payload for reply in matches) == sorted(expected)
+    assert (final.status, final.argument) == (ReplyStatus.OK, 4)
+
+    a = [random.randrange(16760833) for _ in range(1024)]
+    reply, final = await link.call(Operation.NTT, PEKS_1024, packed(a))
+    assert (reply.payload, final.status) == (packed(ring.forward("peks-1024", a)), ReplyStatus.OK)
+
+
+@cocotb.test()
+async def secrets_are_wiped_after_each_operation_and_on_reset(dut):
+    bench, link = await start(dut)
+    copro, engines = dut.coprocessor_1, dut.engines
+    memories = [
+        copro.mover_1.pipeline_memory.ram.words,
+        *rams_of(copro.ternary),
+        *rams_of(engines.ntt),
+    ]
+    sponge = [getattr(engines.hashing_shake, f"state_{lane}") for lane in range(25)]
+    assert len(memories) == 7
+
+    def dirty():
+        return [contents(place) != {0} for place in (*memories, sponge)]
+
+    set_id, sizes = 5, rlizard.sizes("rlizard-512")
+    key = bytes(32) + packed([random.getrandbits(11) for _ in range(1024)], 2)
+    encapsulation = Operation.RLIZARD_ENCAPS, set_id, key + random.randbytes(sizes.message)
+    convolutions = Operation.CONVOLVE, PEKS_1024, packed(random.sample(range(2**23), 4096))
+    await bench.skip(SELF_TEST_CYCLES)
+    seen = [False] * 8
+    for command in (encapsulation, convolutions):
+        link.send(*command)
+        assert (await link.receive()).status == ReplyStatus.PARTIAL
+        seen = [before or now for before, now in zip(seen, dirty(), strict=True)]
+        while (await link.receive()).status != ReplyStatus.OK:
+            pass
+        assert not any(dirty())
+    assert all(seen)
+
+    link.send(*encapsulation)
+    await bench.wait(5000)
+    assert any(dirty())
+    await bench.reset(1)
+    await link.receive()
+    await bench.skip(SELF_TEST_CYCLES)
+    assert not await failed_engines(link)
+    assert not any(dirty())
+
+
+async def assert_refuses_searches_but_still_hashes(dut, link):
+    assert dut.failed.value
+    assert (await link.call(Opcode.LOAD, PEKS_1024))[-1].status == ReplyStatus.ENGINE_FAILED
+    reply, _ = await link.call(Operation.SHAKE, 0, packed([8, 0]))
+    assert reply.payload == ring.shake(128, [b""], 8)[0]
+
+
+@cocotb.test()
+async def a_hung_engine_fails_the_self_test(dut):
+    bench, link = await start(dut)
+    dut.engines.ntt.loader_loading.value = 1  # it waits for input, and takes no job
+    dut.engines.ntt.loader_wiping.value = 0
+    await bench.skip(SELF_TEST_CYCLES + 2**19)
+    assert await failed_engines(link) == {Engine.NTT}
+    await assert_refuses_searches_but_still_hashes(dut, link)
+
+
+@cocotb.test()
+async def a_wrong_bit_in_the_sieve_fails_the_self_test(dut):
+    bench, link = await start(dut)
+    await bench.wait(200)
+    buffer = rams_of(dut.search.pipeline.filter.clusters_0.buffer)[0]
+    buffer[128].value = int(buffer[128].value) ^ 2  # a unit row, with which trapdoors are recalled
+    await bench.skip(SELF_TEST_CYCLES)
+    assert await failed_engines(link) == {Engine.SIEVE}
+    await assert_refuses_searches_but_still_hashes(dut, link)
+
+
+@cocotb.test()
+async def a_wrong_twiddle_fails_the_self_test(dut):
+    """Last, since no reset mends a ROM."""
+    bench, link = await start(dut)
+    rom = dut.engines.ntt.datapath_1.twiddles_1.rom
+    rom[200].value = int(rom[200].value) ^ 1 << 100
+    await bench.skip(SELF_TEST_CYCLES)
+    assert await failed_engines(link) == {Engine.NTT}
+    assert (await link.call(Operation.NTT, PEKS_1024))[-1].status == ReplyStatus.ENGINE_FAILED
+    await assert_refuses_searches_but_still_hashes(dut, link)
