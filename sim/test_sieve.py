@@ -96,7 +96,7 @@ async def outside_vectors(dut):
 async def full_and_uneven_loads(dut):
     sieve = Sieve(dut, stalls=0.3)
     await sieve.bench.reset()
-    capacity = 16 * int(parameter("ENGINES"))
+    capacity = int(parameter("TRAPDOORS")) * int(parameter("ENGINES"))
     for row, count in [(SIEVED[0], capacity // 2), (SIEVED[1], 1), (SIEVED[1], capacity - 1)]:
         batches = search_for(row.name, count, [count - 1, None, 0, 0, None, count // 2])
         trapdoors, ciphertexts = map(items_of, batches)

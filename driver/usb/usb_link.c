@@ -156,6 +156,9 @@ static uint64_t bytes_moved(const usb_link *usb) {
 
 static ks_status usb_exchange(ksi_link *link, ksi_transfer *transfer, uint32_t timeout_ms) {
     usb_link *usb = (usb_link *)link;
+    if (!usb->handle) {
+        return KS_ERR_DEVICE_LOST;
+    }
     uint64_t deadline = ksi_milliseconds() + timeout_ms;
     for (;;) {
         transfer->sent = ksi_usb_pipe_write(&usb->commands, transfer->out, transfer->out_length);

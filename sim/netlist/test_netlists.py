@@ -59,4 +59,5 @@ def test_ntt():
 
 
 def test_sieve():
-    on_netlist("sieve", holding("MULT18X18D", "DP16KD"), TARGET="ecp5", TRAPDOORS=32)
+    prepare = holding("MULT18X18D", "DP16KD")
+    on_netlist("sieve", prepare, TARGET="ecp5", ENGINES=2, WIDTH=64, TRAPDOORS=32)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from _keysieve.spec import coprocessor, peks
+from keysieve import cards
 from keysieve._native import check, ffi, lib, new_handle, text
-from keysieve.errors import KeysieveError
+from keysieve.errors import KeysieveError, LibraryError
 
 __all__ = ["CardInfo", "Device"]
 
@@ -31,6 +32,21 @@ class CardInfo:
     batch_cycles: int
 
 
+def _open(name: str, threads: int) -> Any:
+    """Where permission is lacking, the error says how to grant it."""
+    subject = f"device {name}"
+    try:
+        functions = lib.ks_device_open, lib.ks_device_close
+        return new_handle("ks_device", *functions, name.encode(), threads, subject=subject)
+    except LibraryError as error:
+        if error.name == "KS_ERR_DEVICE_ACCESS":
+            for card in cards.find():
+                kind = card.name.partition(":")[0]
+                if not card.ready and name in (kind, card.name, f"{kind}:{card.board}"):
+                    raise LibraryError(f"{subject}: {card.problem}", error.name) from None
+        raise
+
+
 class Device:
     """The CPU or a card. A named device never falls back, and "auto" never picks "sim".
 
@@ -41,14 +57,7 @@ class Device:
     def __init__(self, name: str = "auto", threads: int = 0) -> None:
         if not 0 <= threads <= lib.KS_MAX_THREADS:
             raise KeysieveError(f"threads must be from 0 to {lib.KS_MAX_THREADS}")
-        self._handle: Any = new_handle(
-            "ks_device",
-            lib.ks_device_open,
-            lib.ks_device_close,
-            name.encode(),
-            threads,
-            subject=f"device {name}",
-        )
+        self._handle: Any = _open(name, threads)
         self.name = text(lib.ks_device_name(self._handle))
         self.threads: int = lib.ks_device_threads(self._handle)
 
