@@ -43,6 +43,7 @@ ks_status ksi_list_folder(ksi_listing *listing, const char *path) {
         return errno == ENOMEM ? KS_ERR_MEMORY : KS_OK;
     }
     bool whole = true;
+    /* NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream */
     for (const struct dirent *entry; whole && (entry = readdir(folder));) {
         whole = entry->d_name[0] == '.' || append(listing, entry->d_name);
     }
