@@ -44,6 +44,7 @@ $(BUILD)/bin/keysieve: host-lib/python/launcher.in
 
 host: spec $(BUILD)/host/build.ninja $(BUILD)/bin/keysieve ## Build only the library and the command
 	@$(TOOLS)/bin/ninja -C $(BUILD)/host -j $(JOBS) --quiet
+	@$(PY) -m compileall -q host-lib/python $(BUILD)/python
 
 -include rtl/rules.mk firmware/rules.mk sim/rules.mk sim/plugin/rules.mk fpga/rules.mk
 -include host-lib/cmake/rules.mk tests/rules.mk tests/aarch64/rules.mk

@@ -1,6 +1,7 @@
 """Nothing lost or doubled: crashes, full disks, rival writers, repeats and followed logs."""
 
 import errno
+import gzip
 import os
 import random
 import resource
@@ -163,6 +164,15 @@ def test_a_repeated_ingest_adds_only_what_is_new(key, other_key):
     for path in segment_files("store"):
         path.unlink()
     assert ingest(key, log).records == 2
+
+
+def test_a_rotated_log_is_known_under_its_new_name(key):
+    Path("auth.log").write_text("one\n")
+    ingest(key, "auth.log")
+    Path("auth.log.2.gz").write_bytes(gzip.compress(b"one\ntwo\n"))
+    Path("auth.log").write_text("three\n")
+    ingest(key, "auth.log.2.gz", "auth.log")
+    assert found(key, "store", "NOT x") == ["one", "two", "three"]
 
 
 def test_the_journal_survives_tearing_reindexing_and_reading_mail(key, other_key):

@@ -246,16 +246,16 @@ def test_damaged_query_files_are_refused(key):
     assert "a count of" in refusal("search", "store", "absurd")
 
 
-@pytest.mark.parametrize("kernel", KERNELS[:2])
+@pytest.mark.parametrize("kernel", KERNELS)
 def test_checksums_are_crc32c(kernel):
     assert crc32c(b"123456789") == 0xE3069283  # the catalogued check value
-    data = random.Random(4).randbytes(9 * 40)
+    data = random.Random(4).randbytes(9 * 216)
     with kernels(kernel, "archive/checksum.h") as (_, c):
         for size in range(20):
             assert c.ksi_checksum(6, data, size) == crc32c(data[:size], 7)
-        for count in range(10):
-            each = [crc32c(data[40 * i : 40 * i + 40], 6 + i) for i in range(count)]
-            assert c.ksi_checksum_sum(5, data, count, 40) == sum(each) % 2**32
+        for count, size in itertools.product(range(10), (40, 64, 216)):
+            each = [crc32c(data[size * i : size * (i + 1)], 6 + i) for i in range(count)]
+            assert c.ksi_checksum_sum(5, data, count, size) == sum(each) % 2**32
 
 
 @pytest.mark.parametrize(

@@ -122,6 +122,7 @@ TRICKY = [
         ("root NOT (bob OR failure)", [0], [0]),
         ("NOT root", [1, 4], [1, 4]),
         ("bob password", [1], [1]),
+        ('"): "', [], [0, 1, 2, 3, 4]),  # no word, so no trapdoor
     ],
 )
 def test_the_server_misses_nothing_and_grep_is_exact(key, query, true, candidates):

@@ -160,6 +160,7 @@ def test_logs_with_commas_stay_text(load, name):
         ("a.csv", "a,b;c\n1,2;3\n", "could be ',' or ';'"),
         ("a.csv", "1,bob\n2,eve\n", "line 1 .* '1' looks like data"),
         ("a.csv", "By,me\na,b,c,d\n1,2,3,4\n", "header or a title"),
+        ("a.csv", "Who,,What\nuser,city,sum\nbob,Rome,12\n", "either could be the header"),
         ("a.csv", 'a,b\n1,2\n3,"x\n4,5\n', "line 3: a quoted cell is never closed"),
         ("a.json", '{\n "a": 1\n}\n', "jq -c"),
         ("a.mbox", "hello\n", "starts with a 'From '"),

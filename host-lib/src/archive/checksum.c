@@ -1,6 +1,9 @@
 #include "archive/checksum.h"
 
 #include <pthread.h>
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 
 #include "core/bytes.h"
 #include "core/cpu.h"
@@ -55,23 +58,59 @@ static uint32_t sum_one_by_one(uint64_t first, const uint8_t *items, size_t coun
 }
 
 #ifdef __x86_64__
-#define WAYS 4 /* the instruction takes three cycles, and one can start in each */
+/* Both instructions below take several cycles, so items go through them side by side. */
+#define WAYS 4
+#define VECTOR_BYTES 64
+
+/* Runs WAYS CRCs on, each over `size` bytes; their inputs are `stride` apart. */
+__attribute__((target("sse4.2"))) static inline void
+absorb_words(uint64_t states[WAYS], const uint8_t *inputs, size_t stride, size_t size) {
+    for (size_t at = 0; at < size; at += WORD_BYTES) {
+#pragma GCC unroll 4
+        for (size_t way = 0; way < WAYS; way++) {
+            states[way] = _mm_crc32_u64(states[way], ksi_load64(inputs + way * stride + at));
+        }
+    }
+}
+
+/* The same, twice as fast, for a size that is a multiple of VECTOR_BYTES and not 0. Carry-less
+ * products fold each input into one vector that leaves the same remainder. */
+__attribute__((target("avx512f,vpclmulqdq"))) static void
+absorb_vectors(uint64_t states[WAYS], const uint8_t *inputs, size_t stride, size_t size) {
+    /* x^(512 + 31) and x^(512 - 33) modulo the polynomial, with their bits reversed */
+    const __m512i shifts = _mm512_broadcast_i32x4(_mm_set_epi64x(0x9e4addf8, 0x740eef02));
+    __m512i folded[WAYS];
+    for (size_t way = 0; way < WAYS; way++) {
+        folded[way] = _mm512_loadu_si512(inputs + way * stride) ^
+                      _mm512_maskz_set1_epi64(1, (long long)states[way]);
+        states[way] = 0;
+    }
+    for (size_t at = VECTOR_BYTES; at < size; at += VECTOR_BYTES) {
+#pragma GCC unroll 4
+        for (size_t way = 0; way < WAYS; way++) {
+            folded[way] = _mm512_clmulepi64_epi128(folded[way], shifts, 0x00) ^
+                          _mm512_clmulepi64_epi128(folded[way], shifts, 0x11) ^
+                          _mm512_loadu_si512(inputs + way * stride + at);
+        }
+    }
+    absorb_words(states, (const uint8_t *)folded, VECTOR_BYTES, VECTOR_BYTES);
+}
 
 __attribute__((target("sse4.2"))) static uint32_t
 sum_side_by_side(uint64_t first, const uint8_t *items, size_t count, size_t size) {
+    const bool can_fold = ksi_cpu_level() == KSI_CPU_AVX512 && __builtin_cpu_supports("avx512f") &&
+                          __builtin_cpu_supports("vpclmulqdq");
+    const size_t in_vectors = can_fold ? size - size % VECTOR_BYTES : 0;
     uint32_t sum = 0;
     for (; count >= WAYS; count -= WAYS, first += WAYS, items += WAYS * size) {
         uint64_t states[WAYS];
         for (size_t way = 0; way < WAYS; way++) {
             states[way] = ~(uint32_t)(first + way + 1);
         }
-        for (size_t at = 0; at < size; at += WORD_BYTES) {
-#pragma GCC unroll 4
-            for (size_t way = 0; way < WAYS; way++) {
-                states[way] =
-                    __builtin_ia32_crc32di(states[way], ksi_load64(items + way * size + at));
-            }
+        if (in_vectors) {
+            absorb_vectors(states, items, size, in_vectors);
         }
+        absorb_words(states, items + in_vectors, size, size - in_vectors);
         for (size_t way = 0; way < WAYS; way++) {
             sum += ~(uint32_t)states[way];
         }

@@ -24,6 +24,7 @@ from keysieve.readers import Record
 _VERSION = 1
 _DIGITS = 32
 _MAILDIR_MESSAGE = re.compile(r"(.*)/(?:cur|new)/([^/:]+)(?::2,[^/]*)?", re.DOTALL)
+_ROTATED = re.compile(r"(\.[0-9]{1,3}|-[0-9]{8,10})(\.gz|\.bz2|\.xz)?\Z")  # as logrotate names it
 
 
 class Claim(NamedTuple):
@@ -58,6 +59,8 @@ class Source:
         name = path if path == "-" else os.path.realpath(path)
         if message := _MAILDIR_MESSAGE.fullmatch(name):  # being read moves and renames it
             name = f"{message[1]}//{message[2]}"
+        else:
+            name = _ROTATED.sub("", name)
         self._name, self._known = os.fsencode(name), known
         self._hash = hashlib.sha256()
         self._before_open_line = (0, "")

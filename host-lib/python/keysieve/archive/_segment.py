@@ -38,10 +38,18 @@ def check_sound(status: int, segment: str) -> None:
     check_io(status)
 
 
+def _ids(string: Any) -> tuple[str, ...]:
+    digits = ffi.buffer(string.data, string.size)[:].hex()
+    return tuple(digits[at : at + _ID_DIGITS] for at in range(0, len(digits), _ID_DIGITS))
+
+
 def describe(info: Any) -> SegmentInfo:
     """From a ks_segment_info."""
-    replaced = ffi.buffer(info.replaced.data, info.replaced.size)[:].hex()
-    restrictions = info.restrictions
+    restrictions, replaced = info.restrictions, info.replaced
+    recipients = [
+        Recipient(ffi.buffer(i.key_id)[:].hex(), SET_NAMES[i.set], i.keywords, i.entries)
+        for i in info.indexes[0 : info.index_count]
+    ]
     return SegmentInfo(
         ffi.buffer(info.id)[:].hex(),
         info.size,
@@ -49,12 +57,9 @@ def describe(info: Any) -> SegmentInfo:
         _epochs.to_text(info.date),
         info.records,
         info.deleted,
-        tuple(
-            Recipient(ffi.buffer(i.key_id)[:].hex(), SET_NAMES[i.set], i.keywords, i.entries)
-            for i in info.indexes[0 : info.index_count]
-        ),
+        tuple(recipients),
         tuple(r.name.lower() for r in Restriction if r & restrictions) if restrictions else (),
-        tuple(replaced[at : at + _ID_DIGITS] for at in range(0, len(replaced), _ID_DIGITS)),
+        _ids(replaced) if replaced.size else (),
     )
 
 
@@ -69,6 +74,7 @@ class Segment:
             check_sound(status, name)
         self.handle: Any = out[0]
         self.facts: Any = lib.ks_segment_describe(self.handle)
+        self.id: str = ffi.buffer(self.facts.id)[:].hex()
 
     def close(self) -> None:
         if self.handle is not None:

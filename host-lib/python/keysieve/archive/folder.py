@@ -13,11 +13,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from typing import TypeVar
 
 from keysieve._files import StrPath, sync_folder
-from keysieve._native import ffi
 from keysieve.archive._pass import Pass
 from keysieve.archive._segment import Segment, SegmentDamagedError, reason_for
 from keysieve.archive.errors import ConflictError, DamagedError, NotFoundError
-from keysieve.archive.ids import SEGMENT_ID, check_segment_id
+from keysieve.archive.ids import check_segment_id, is_segment_id
 from keysieve.archive.queries import QueryFile
 from keysieve.archive.store import (
     Damage,
@@ -35,7 +34,6 @@ __all__ = ["FolderStore"]
 
 SUFFIX = ".segment"
 _DRAFT = re.compile(r"\.[0-9a-f]{16}\.draft")
-_IS_ID = re.compile(SEGMENT_ID).fullmatch
 _ATTEMPTS = 5  # of a search whose segments are being replaced under it
 _OUT_OF_RESOURCES = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 
@@ -98,7 +96,7 @@ class FolderStore(Store):
             if not os.path.lexists(path):
                 raise NotFoundError(f"no segment {name} in this store") from None
             raise SegmentDamagedError(name, reason_for(error)) from None
-        if ffi.buffer(segment.facts.id)[:].hex() != name:
+        if segment.id != name:
             segment.close()
             raise SegmentDamagedError(name, "the file holds another segment than its name says")
         return segment
@@ -111,7 +109,7 @@ class FolderStore(Store):
         found = Listing([], [])
         for name in sorted(set(names)):
             try:
-                if everything and not _IS_ID(name):
+                if everything and not is_segment_id(name):
                     raise SegmentDamagedError(name, "the file's name is not a segment id")
                 with self._open(name) as segment:
                     found.segments.append(segment.info())

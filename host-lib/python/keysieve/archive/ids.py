@@ -8,11 +8,12 @@ from keysieve.errors import KeysieveError
 __all__ = ["RecordId", "check_segment_id"]
 
 SEGMENT_ID = "[0-9a-f]{32}"
+is_segment_id = re.compile(SEGMENT_ID).fullmatch
 
 
 def check_segment_id(text: str) -> str:
     """Return `text` if it is a segment's id, which is safe in a path or URL."""
-    if not re.fullmatch(SEGMENT_ID, text):
+    if not is_segment_id(text):
         raise KeysieveError(f"{text[:80]!r} is not a segment id: that is 32 hexadecimal digits")
     return text
 

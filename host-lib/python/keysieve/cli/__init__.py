@@ -1,5 +1,6 @@
 """The keysieve command. Exit status is 0, or 1 when a search finds nothing, or 2 on an error."""
 
+import gc
 import os
 import signal
 import sys
@@ -51,6 +52,7 @@ def _run() -> None:
 
 
 def main() -> None:
+    gc.freeze()  # the modules loaded so far need no collecting, now or at exit
     try:
         _run()
     except click.exceptions.Exit as stop:

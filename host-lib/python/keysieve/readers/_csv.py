@@ -96,6 +96,15 @@ def _find_delimiter(sample: Sequence[bytes], encoding: str) -> str:
     return max(_DELIMITERS, key=lambda mark: (first.count(mark), -text.count(mark)))
 
 
+def _has_names_below(header: _Row, below: Sequence[_Row]) -> bool:
+    """Whether `header` may only group the columns, as merged cells do, above their real names."""
+    if len(below) < 2 or all(cell.strip() for cell in header.cells[1:]):
+        return False
+    names = [cell.strip() for cell in below[0].cells]
+    has_data = any(_DATA.fullmatch(cell.strip()) for cell in below[1].cells)
+    return has_data and all(map(_PLAIN_NAME.fullmatch, names))
+
+
 def _find_header(rows: Sequence[_Row]) -> _Row:
     """The first row that cannot be a title, a note or a blank."""
     width, _ = _usual_width(rows)
@@ -113,6 +122,11 @@ def _find_header(rows: Sequence[_Row]) -> _Row:
         raise InputError(
             f"line {header.line} has {len(header.cells)} cells and most rows have {width}, so it "
             "could be the header or a title: give --header-line"
+        )
+    if _has_names_below(header, [row for row in filled if row.line > header.line]):
+        raise InputError(
+            f"line {header.line} has gaps and the next has only names, so either could be the "
+            "header: give --header-line"
         )
     for cell in header.cells:
         if _DATA.fullmatch(cell.strip()):

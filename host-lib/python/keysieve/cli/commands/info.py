@@ -25,7 +25,7 @@ Facts = dict[str, object]
 
 _PEKS_SETS = {row.id: row.name for row in peks.SETS}
 _SETS_BY_FAMILY = {
-    **dict.fromkeys(("PEKS", "ARCHIVE", "IBE"), _PEKS_SETS),
+    **dict.fromkeys(("PEKS", "ARCHIVE", "IBE", "ESE"), _PEKS_SETS),
     "KEM": {row.id: row.name for row in rlizard.SETS},
 }
 
