@@ -191,10 +191,10 @@ class RemoteIndex:
         name = check_name(name.removesuffix("/"), "index name") if named else "default"
         self._path = f"/v1/indexes/{name}"
 
-    def upload(self, path: StrPath) -> None:
-        """Replace the index with this file."""
+    def upload(self, path: StrPath, *, replace: bool = False) -> None:
+        """Send an index file. A name in use raises `ConflictError`, unless `replace`."""
         with open(path, "rb") as file:
-            self._server.call("PUT", self._path, Body.of_file(file))
+            self._server.call("PUT", f"{self._path}?replace={replace}", Body.of_file(file))
 
     def exchange(self, message: bytes) -> bytes:
         """One round of a search."""
