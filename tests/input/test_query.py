@@ -1,5 +1,6 @@
 """The query language: its meaning, and that a plan never loses a hit."""
 
+import collections
 import json
 import os
 import random
@@ -168,7 +169,7 @@ def test_the_server_never_misses_a_true_hit(policy):
     rng = random.Random(4)
     records = [random_record(rng) for _ in range(60)]
     indexed = [policy.keywords(record) for record in records]
-    everything = set().union(*indexed)
+    counts = collections.Counter(keyword for keywords in indexed for keyword in keywords)
     answered = with_hits = 0
     while answered < 150:
         query = Query(random_query(rng, 3))
@@ -178,8 +179,8 @@ def test_the_server_never_misses_a_true_hit(policy):
             continue
         expected = hits(query, records)
         assert set(expected) <= set(candidates(query, indexed)), query
-        required = query.required(everything.__contains__)
-        assert all(required is not None and required <= indexed[i] for i in expected), query
+        conjunctions = query.conjunctions(counts.__getitem__, len(records))
+        assert all(any(words <= indexed[i] for words in conjunctions) for i in expected), query
         answered, with_hits = answered + 1, with_hits + bool(expected)
     assert with_hits > 50
 

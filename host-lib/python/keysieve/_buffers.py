@@ -1,10 +1,11 @@
-"""Results that the C library allocates, and numbers on their way to it."""
+"""More idioms for calling the C library: buffers that it allocates, and its errors in context."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from keysieve._native import check, ffi, lib
-from keysieve.errors import KeysieveError
+from keysieve.errors import KeysieveError, LibraryError
 
 
 def produced(call: Callable[..., int], *arguments: object, subject: object = None) -> bytes:
@@ -17,7 +18,16 @@ def produced(call: Callable[..., int], *arguments: object, subject: object = Non
         lib.ks_buffer_free(buffer)
 
 
-def sized(data: bytes) -> tuple[Any, int]:
+@contextlib.contextmanager
+def explaining(subject: str, **reasons: str) -> Iterator[None]:
+    """Puts what a status means here, by its name, in place of the library's general words."""
+    try:
+        yield
+    except LibraryError as error:
+        raise LibraryError(f"{subject}: {reasons.get(error.name, error)}", error.name) from None
+
+
+def sized(data: bytes | bytearray) -> tuple[Any, int]:
     """A pointer and a length, without a copy."""
     pointer = ffi.from_buffer("uint8_t[]", data)
     return pointer, len(pointer)

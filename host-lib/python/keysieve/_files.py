@@ -10,7 +10,7 @@ from _keysieve.spec.files import HEADER, MAGIC, VERSION, Kind
 from keysieve.errors import FormatError, KeysieveError
 
 StrPath = str | os.PathLike[str]
-_ACRONYMS = {"PEKS", "KEM", "HXT", "PIR", "IBE", "ESE", "GGH"}
+_ACRONYMS = {"PEKS", "KEM", "HXT", "SHVE", "PIR", "IBE", "ESE", "GGH"}
 
 
 def describe_kind(kind: int) -> str:

@@ -5,6 +5,7 @@ It stands outside `keysieve.query` so that a search need not load the parser and
 
 import enum
 import functools
+import itertools
 import operator
 import struct
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from keysieve.errors import KeysieveError
 
 MAX_QUERY_KEYWORDS = 10_000
 _MAX_STEPS = 500_000
+_MAX_DISTRIBUTED = 16
 
 _FORMAT_VERSION = 1
 _HEADER = struct.Struct("<BI")  # version, keyword count
@@ -34,6 +36,15 @@ class Op(enum.IntEnum):
 
 
 Step = tuple[int, int]
+
+
+def _distribute(operands: list[list[frozenset[int]]]) -> list[frozenset[int]]:
+    """AND over ORs. An operand that would multiply the terms too far is left out."""
+    terms: list[frozenset[int]] = [frozenset()]
+    for operand in sorted(filter(all, operands), key=len):
+        if len(terms) == 1 or len(terms) * len(operand) <= _MAX_DISTRIBUTED:
+            terms = [term | choice for term in terms for choice in operand]
+    return terms
 
 
 @dataclass(frozen=True)
@@ -76,21 +87,20 @@ class Plan:
                 stack.append(functools.reduce(join, operands, unit))
         return stack.pop()
 
-    def _required(self, present: Sequence[bool]) -> set[int] | None:
-        """Keywords that all candidates have, given which exist at all; None if none can match."""
-        stack: list[set[int] | None] = []
+    def _conjunctions(self, counts: Sequence[int], record_count: int) -> list[frozenset[int]]:
+        """Sets of keywords such that each candidate has the whole of some set."""
+        stack: list[list[frozenset[int]]] = []
+        in_every_record = False  # of the keyword that the last step pushed
         for op, argument in self._steps:
             if op == Op.KEYWORD:
-                stack.append({argument} if present[argument] else None)
+                stack.append([frozenset([argument])] if counts[argument] else [])
             elif op == Op.NOT:
-                stack[-1] = set()
+                stack[-1] = [] if in_every_record else [frozenset()]
             else:
                 operands = [stack.pop() for _ in range(argument)]
-                possible = [operand for operand in operands if operand is not None]
-                if op == Op.AND:
-                    stack.append(set().union(*possible) if len(possible) == argument else None)
-                else:
-                    stack.append(set.intersection(*possible) if possible else None)
+                joined = _distribute(operands) if op == Op.AND else itertools.chain(*operands)
+                stack.append(list(dict.fromkeys(joined)))
+            in_every_record = op == Op.KEYWORD and counts[argument] == record_count
         return stack.pop()
 
     def to_bytes(self) -> bytes:

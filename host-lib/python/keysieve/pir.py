@@ -6,15 +6,15 @@ reply = answer(rows, query)              # server
 assert key.decode(reply, 1234) == rows[1234]
 """
 
-import contextlib
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 from _keysieve.spec import pir as _spec
-from keysieve._buffers import in_range, produced, sized
+from keysieve._buffers import explaining, in_range, produced, sized
 from keysieve._native import byte_strings, check, ffi, lib, new_handle, seed_pointer
 from keysieve.device import Device, device_pointer
-from keysieve.errors import KeysieveError, LibraryError
+from keysieve.errors import KeysieveError
 
 __all__ = [
     "SCHEMES",
@@ -35,14 +35,7 @@ _TOO_LARGE = (
 )
 
 
-@contextlib.contextmanager
-def _explaining(subject: str, **reasons: str) -> Iterator[None]:
-    """Puts what a status means here in place of the library's general words for it."""
-    try:
-        yield
-    except LibraryError as error:
-        reason = {"KS_ERR_LIMIT": _TOO_LARGE, **reasons}.get(error.name, error)
-        raise LibraryError(f"{subject}: {reason}", error.name) from None
+_explaining = functools.partial(explaining, KS_ERR_LIMIT=_TOO_LARGE)
 
 
 class SecretKey:

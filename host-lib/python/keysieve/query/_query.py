@@ -96,10 +96,10 @@ class Query:
         """Whether `record` is a true hit."""
         return _Plaintext(record).satisfies(self._tree)
 
-    def required(self, present: Callable[[bytes], bool]) -> set[bytes] | None:
-        """Keywords that every hit has, for an index that can only intersect.
+    def conjunctions(self, count: Callable[[bytes], int], records: int) -> list[set[bytes]]:
+        """For an index that can only intersect: each hit has all the keywords of some set.
 
-        `present` says whether any record has a keyword. The result is None if there is no hit.
+        `count` says how many of the index's `records` have a keyword.
         """
-        numbers = self.plan._required([present(keyword) for keyword in self.keywords])
-        return None if numbers is None else {self.keywords[number] for number in numbers}
+        found = self.plan._conjunctions([count(keyword) for keyword in self.keywords], records)
+        return [{self.keywords[number] for number in numbers} for numbers in found]

@@ -1,0 +1,80 @@
+#include "hxt/output.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "core/bytes.h"
+#include "core/memory.h"
+#include "core/try.h"
+#include "driver/crc32c.h"
+
+void *ksi_pile_extend(ksi_pile *pile, size_t size) {
+    if (!pile->data || size > pile->capacity - pile->size) {
+        const size_t capacity = pile->size + pile->size / 2 + size;
+        uint8_t *larger = ksi_allocate(capacity, 1);
+        if (!larger) {
+            return NULL;
+        }
+        if (pile->data) {
+            memcpy(larger, pile->data, pile->size);
+        }
+        ksi_wipe_and_free(pile->data, pile->capacity);
+        pile->data = larger;
+        pile->capacity = capacity;
+    }
+    pile->size += size;
+    return pile->data + pile->size - size;
+}
+
+void ksi_pile_free(ksi_pile *pile) {
+    ksi_wipe_and_free(pile->data, pile->capacity);
+    *pile = (ksi_pile){0};
+}
+
+static ks_status write_at(int descriptor, const uint8_t *data, size_t size, uint64_t offset) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t written =
+            pwrite(descriptor, data + done, size - done, (off_t)(offset + done));
+        if (written > 0) {
+            done += (size_t)written;
+        } else if (written == 0 || errno != EINTR) {
+            return KS_ERR_IO;
+        }
+    }
+    return KS_OK;
+}
+
+static ks_status flush(ksi_hxt_output *output) {
+    const size_t size = output->waiting;
+    for (size_t at = 0; at < size; at += KSI_HXT_PAGE_BYTES) {
+        uint8_t *checksum = ksi_pile_extend(&output->checksums, KSI_HXT_NUMBER_BYTES);
+        if (!checksum) {
+            return KS_ERR_MEMORY;
+        }
+        ksi_store32(checksum,
+                    ksi_crc32c(0, output->pages + at, ksi_min(KSI_HXT_PAGE_BYTES, size - at)));
+    }
+    output->waiting = 0;
+    return write_at(output->descriptor, output->pages, size,
+                    KSI_HXT_HEAD_BYTES + output->size - size);
+}
+
+ks_status ksi_hxt_output_write(ksi_hxt_output *output, const void *data, size_t size) {
+    for (size_t done = 0, piece; done < size; done += piece) {
+        piece = ksi_min(size - done, sizeof output->pages - output->waiting);
+        memcpy(output->pages + output->waiting, (const uint8_t *)data + done, piece);
+        output->waiting += piece;
+        output->size += piece;
+        if (output->waiting == sizeof output->pages) {
+            KSI_TRY(flush(output));
+        }
+    }
+    return KS_OK;
+}
+
+ks_status ksi_hxt_output_finish(ksi_hxt_output *output, const uint8_t *head) {
+    KSI_TRY(flush(output));
+    KSI_TRY(write_at(output->descriptor, output->checksums.data, output->checksums.size,
+                     KSI_HXT_HEAD_BYTES + output->size));
+    return write_at(output->descriptor, head, KSI_HXT_HEAD_BYTES, 0);
+}
