@@ -67,7 +67,7 @@ def keygen(name: str) -> None:
     type=click.Choice(hxt.PROTOCOLS),
     help="Serve only this one: half the time, and for oxt a fifth of the size.  [default: both]",
 )
-@click.option("--replace", is_flag=True, help="Replace the index file, and lose its records.")
+@click.option("--replace", is_flag=True, help="Replace the index, and lose its records.")
 @compute_options
 def build(
     key_path: str,
@@ -103,7 +103,7 @@ def build(
             notify=warn,
         )
         if remote:
-            remote.upload(path)
+            remote.upload(path, replace=replace)
     say(
         f"indexed {counted(info.records, 'record')} with {counted(info.pairs, 'keyword')} in all: "
         f"{size_text(info.size)}"
