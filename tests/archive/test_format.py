@@ -1,5 +1,6 @@
 """Segments and query files: frozen, opaque, and checked to the last byte."""
 
+import hashlib
 import itertools
 import json
 import os
@@ -49,6 +50,15 @@ def test_the_fixtures_of_version_1_open():
     )
     printed = keysieve("search", store, FIXTURES / "query").stdout
     assert printed == f"0 {sound[0].id}:0\n1 {sound[1].id}:0\n"
+
+
+def test_the_journal_of_version_1_resumes_a_pipe():
+    shutil.copytree(FIXTURES / "store", "store")
+    name = hashlib.sha256(bytes(Path("store").resolve())).hexdigest()[:32]
+    shutil.copy(FIXTURES / "journal", f"{name}.journal")
+    arguments = (FIXTURES / "plain.pub", "store", "-", "--journal", ".")
+    result = keysieve("ingest", *arguments, input="root in\nbob in\nroot out\nmore\n")
+    assert "skipped 3 records" in result.stderr and "stored 1 record " in result.stderr
 
 
 def test_the_store_holds_no_word_of_the_input(key):
