@@ -16,7 +16,7 @@ apt() {
 }
 apt update
 apt install --yes --download-only --no-install-recommends \
-    python3 libgmp-dev libsodium-dev libusb-1.0-0-dev libstdc++6 libgcc-s1
+    python3 libc6-dev libgmp-dev libsodium-dev libusb-1.0-0-dev libstdc++6 libgcc-s1
 
 rm -rf "$root"
 mkdir -p "$root"

@@ -15,7 +15,8 @@ NO_SELF_TEST = ("known_answer.c", "if (atomic_load(&passed))", "if (true)")
 def _command(compiler):
     """Under `make test-aarch64` the compilers are cross compilers, with no native target."""
     if sysroot := os.environ.get("KEYSIEVE_AARCH64_SYSROOT"):
-        clang = ["clang", "--no-default-config", "--target=aarch64-linux-gnu", "-fuse-ld=lld"]
+        clang = ["clang", "--no-default-config", "--target=aarch64-linux-gnu"]
+        clang += ["-fuse-ld=lld", "-nostdlib"]
         driver = clang if compiler == "clang" else ["aarch64-linux-gnu-gcc"]
         return [*driver, f"--sysroot={sysroot}", "-mcpu=neoverse-v1"]
     return [compiler, "-march=native", f"-I{TOOLS}/include"]
