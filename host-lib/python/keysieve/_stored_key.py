@@ -67,11 +67,11 @@ class StoredKey:
 
     @functools.cached_property
     def _header(self) -> Header:
-        return Header.parse(self.to_bytes(), None)
+        """That of the public key, so that no secret is copied for it."""
+        return Header.parse(getattr(self, "public_key", self).to_bytes(), None)
 
     @property
     def key_id(self) -> bytes:
-        """That of the public key."""
         return self._header.key_id
 
     def __repr__(self) -> str:
