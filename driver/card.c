@@ -1,11 +1,11 @@
 #include "driver/card.h"
 
 #include <pthread.h>
-#include <sodium.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "core/bytes.h"
+#include "core/ct.h"
 #include "core/memory.h"
 #include "driver/frame.h"
 
@@ -46,7 +46,7 @@ static void enqueue(ksi_card *card, const ksi_card_command *command) {
                        .argument = command->argument,
                        .length = (uint32_t)command->length,
                        .payload = command->payload};
-    ksi_frame_encode(command_numbered(card, card->submitted++), &frame, card->link->word_bytes);
+    ksi_frame_begin(command_numbered(card, card->submitted++), &frame, card->link->word_bytes);
     card->traffic.commands++;
 }
 
@@ -57,7 +57,7 @@ static ks_status move_bytes(ksi_card *card) {
         card->end -= card->start;
         card->start = 0;
     }
-    const ksi_encoded_frame *frame = command_numbered(card, card->sending);
+    ksi_encoded_frame *frame = command_numbered(card, card->sending);
     ks_bytes run = card->sending < card->submitted ? ksi_frame_run_at(frame, card->sent_of_frame)
                                                    : (ks_bytes){NULL, 0};
     ksi_transfer transfer = {.out = run.data,
@@ -72,6 +72,9 @@ static ks_status move_bytes(ksi_card *card) {
     card->traffic.bytes_received += transfer.received;
     card->end += transfer.received;
     card->sent_of_frame += transfer.sent;
+    if (transfer.sent) {
+        ksi_frame_sum(frame, card->sent_of_frame, card->link->word_bytes);
+    }
     if (transfer.sent && ksi_frame_run_at(frame, card->sent_of_frame).size == 0) {
         card->sending++;
         card->sent_of_frame = 0;
@@ -223,7 +226,7 @@ void ksi_card_forget_trapdoors(ksi_card *card) {
 
 ks_status ksi_card_load(ksi_card *card, uint32_t set, const uint8_t *trapdoors, size_t length) {
     if (card->loaded && card->loaded_set == set && card->loaded_length == length &&
-        sodium_memcmp(card->loaded, trapdoors, length) == 0) {
+        !ksi_ct_differ(card->loaded, trapdoors, length)) {
         return KS_OK;
     }
     ksi_card_forget_trapdoors(card);

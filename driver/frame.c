@@ -7,7 +7,7 @@ static size_t round_up(size_t length, size_t word_bytes) {
     return (length + word_bytes - 1) / word_bytes * word_bytes;
 }
 
-void ksi_frame_encode(ksi_encoded_frame *encoded, const ksi_frame *frame, size_t word_bytes) {
+void ksi_frame_begin(ksi_encoded_frame *encoded, const ksi_frame *frame, size_t word_bytes) {
     *encoded = (ksi_encoded_frame){.frame = *frame};
 
     uint8_t *head = encoded->head;
@@ -18,8 +18,8 @@ void ksi_frame_encode(ksi_encoded_frame *encoded, const ksi_frame *frame, size_t
     KSI_PUT(head, KSI_PROTOCOL_HEADER_ARGUMENT, frame->argument);
     KSI_PUT(head, KSI_PROTOCOL_HEADER_LENGTH, frame->length);
     size_t header_length = round_up(KSI_PROTOCOL_HEADER_BYTES, word_bytes);
-    uint32_t crc = ksi_crc32c(0, head, header_length);
-    ksi_store32(head + header_length, crc);
+    encoded->crc = ksi_crc32c(0, head, header_length);
+    ksi_store32(head + header_length, encoded->crc);
     encoded->head_length = header_length + word_bytes;
 
     size_t left_over = frame->length % word_bytes;
@@ -27,10 +27,25 @@ void ksi_frame_encode(ksi_encoded_frame *encoded, const ksi_frame *frame, size_t
     if (left_over) {
         memcpy(encoded->tail, frame->payload + encoded->body_length, left_over);
     }
-    size_t padded = round_up(left_over, word_bytes);
-    crc = ksi_crc32c(crc, frame->payload, encoded->body_length);
-    ksi_store32(encoded->tail + padded, ksi_crc32c(crc, encoded->tail, padded));
-    encoded->tail_length = padded + word_bytes;
+    encoded->tail_length = round_up(left_over, word_bytes) + word_bytes;
+}
+
+void ksi_frame_sum(ksi_encoded_frame *encoded, size_t sent, size_t word_bytes) {
+    size_t through = ksi_min(sent - ksi_min(sent, encoded->head_length), encoded->body_length);
+    if (through > encoded->summed) {
+        const uint8_t *fresh = encoded->frame.payload + encoded->summed;
+        encoded->crc = ksi_crc32c(encoded->crc, fresh, through - encoded->summed);
+        encoded->summed = through;
+    }
+    if (through == encoded->body_length) {
+        size_t padded = encoded->tail_length - word_bytes;
+        ksi_store32(encoded->tail + padded, ksi_crc32c(encoded->crc, encoded->tail, padded));
+    }
+}
+
+void ksi_frame_encode(ksi_encoded_frame *encoded, const ksi_frame *frame, size_t word_bytes) {
+    ksi_frame_begin(encoded, frame, word_bytes);
+    ksi_frame_sum(encoded, SIZE_MAX, word_bytes);
 }
 
 ks_bytes ksi_frame_run_at(const ksi_encoded_frame *encoded, size_t offset) {

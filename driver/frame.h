@@ -24,11 +24,18 @@ typedef struct ksi_frame {
 typedef struct ksi_encoded_frame {
     ksi_frame frame;
     size_t head_length, body_length, tail_length;
+    size_t summed; /* bytes of the body that `crc` covers */
+    uint32_t crc;
     uint8_t head[2 * KSI_LINK_MAX_WORD_BYTES];
     uint8_t tail[2 * KSI_LINK_MAX_WORD_BYTES];
 } ksi_encoded_frame;
 
 void ksi_frame_encode(ksi_encoded_frame *encoded, const ksi_frame *frame, size_t word_bytes);
+
+/* The same in steps, so that a link need not wait for the checksum of a long payload. The tail is
+ * ready once ksi_frame_sum() has been told that everything before it is sent. */
+void ksi_frame_begin(ksi_encoded_frame *encoded, const ksi_frame *frame, size_t word_bytes);
+void ksi_frame_sum(ksi_encoded_frame *encoded, size_t sent, size_t word_bytes);
 
 /* The rest of the run that holds byte `offset` of the frame; its length is 0 past the end. */
 ks_bytes ksi_frame_run_at(const ksi_encoded_frame *encoded, size_t offset);

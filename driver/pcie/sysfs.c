@@ -1,7 +1,6 @@
 #include "driver/pcie/sysfs.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -16,12 +15,21 @@
 #include <unistd.h>
 
 #include "driver/discovery.h"
+#include "driver/system.h"
 #include "spec/pcie.h"
 
 #define DEVICES "/sys/bus/pci/devices"
 #define TEXT_BYTES 64
 
-static const ksi_pcie_board BOARDS[] = {KSI_PCIE_BOARDS_ROWS};
+const ksi_pcie_board *ksi_pcie_board_of(uint32_t id) {
+    static const ksi_pcie_board BOARDS[] = {KSI_PCIE_BOARDS_ROWS};
+    for (size_t i = 0; i < KSI_PCIE_BOARDS_COUNT; i++) {
+        if (BOARDS[i].id == id) {
+            return &BOARDS[i];
+        }
+    }
+    return NULL;
+}
 
 typedef struct {
     const char *root, *address;
@@ -32,22 +40,10 @@ static const char *path_of(char path[PATH_MAX], function at, const char *entry) 
     return length > 0 && length < PATH_MAX ? path : "";
 }
 
-/* The start of an attribute, or "" if there is none. */
-static const char *attribute(char text[TEXT_BYTES], function at, const char *name) {
-    char path[PATH_MAX];
-    int file = open(path_of(path, at, name), O_RDONLY | O_CLOEXEC);
-    ssize_t length = 0;
-    if (file >= 0) {
-        length = read(file, text, TEXT_BYTES - 1);
-        close(file);
-    }
-    text[length > 0 ? length : 0] = '\0';
-    return text;
-}
-
 static unsigned long number(function at, const char *name) {
+    char path[PATH_MAX];
     char text[TEXT_BYTES];
-    return strtoul(attribute(text, at, name), NULL, 0);
+    return strtoul(ksi_read_line(text, sizeof text, path_of(path, at, name)), NULL, 0);
 }
 
 /* The last part of a link's target, or "" if there is no such link. */
@@ -85,37 +81,25 @@ static bool lacks_binding(ksi_pcie_slot *slot, function at) {
                  driver[0] ? driver : "no driver", at.address);
 }
 
-static int is_visible(const struct dirent *entry) {
-    return entry->d_name[0] != '.';
-}
-
-static int by_name(const struct dirent **left, const struct dirent **right) {
-    return strcmp((*left)->d_name, (*right)->d_name);
-}
-
-static void free_entries(struct dirent **entries, int count) {
-    for (int i = 0; i < count; i++) {
-        free(entries[i]);
-    }
-    free((void *)entries);
-}
-
 /* VFIO hands over a whole IOMMU group, so no other member may do DMA for a kernel driver. */
 static bool lacks_own_group(ksi_pcie_slot *slot, function at) {
     char path[PATH_MAX];
-    struct dirent **members = NULL;
-    int count = scandir(path_of(path, at, "iommu_group/devices"), &members, is_visible, by_name);
+    ksi_listing members;
+    if (ksi_list_folder(&members, path_of(path, at, "iommu_group/devices")) != KS_OK) {
+        return false; /* the kernel checks again when the card is opened */
+    }
     bool shared = false;
-    for (int i = 0; i < count && !shared; i++) {
+    for (size_t i = 0; i < members.count && !shared; i++) {
+        const char *member = ksi_listing_name(&members, i);
         char driver[TEXT_BYTES];
-        link_name(driver, sizeof driver, (function){at.root, members[i]->d_name}, "driver");
+        link_name(driver, sizeof driver, (function){at.root, member}, "driver");
         shared = driver[0] && !strstr(driver, "vfio") && strcmp(driver, "pci-stub") != 0 &&
                  strcmp(driver, "pcieport") != 0 &&
                  lacks(&slot->info, KS_ERR_DEVICE_UNBOUND,
                        "IOMMU group %s also holds %s, bound to %s: unbind it, or use another slot",
-                       slot->group, members[i]->d_name, driver);
+                       slot->group, member, driver);
     }
-    free_entries(members, count);
+    ksi_listing_free(&members);
     return shared;
 }
 
@@ -185,12 +169,7 @@ ks_status ksi_pcie_inspect(ksi_pcie_slot *slot, const char *root, const char *ad
     if (number(at, "vendor") != KSI_PCIE_VENDOR_ID || number(at, "device") != KSI_PCIE_DEVICE_ID) {
         return KS_ERR_DEVICE_ABSENT;
     }
-    unsigned long board = number(at, "subsystem_device");
-    for (size_t i = 0; i < KSI_PCIE_BOARDS_COUNT; i++) {
-        if (BOARDS[i].id == board) {
-            slot->board = &BOARDS[i];
-        }
-    }
+    slot->board = ksi_pcie_board_of((uint32_t)number(at, "subsystem_device"));
     ks_card_info *info = &slot->info;
     (void)snprintf(info->name, sizeof info->name, "pcie:%s", slot->address);
     (void)snprintf(info->board, sizeof info->board, "%s",
@@ -206,19 +185,16 @@ ks_status ksi_pcie_inspect(ksi_pcie_slot *slot, const char *root, const char *ad
 
 ks_status ksi_pcie_find(ksi_card_list *list, const char *root) {
     char path[PATH_MAX];
-    struct dirent **entries = NULL;
-    int count = scandir(path_of(path, (function){root, "."}, ""), &entries, is_visible, by_name);
-    if (count < 0) {
-        return errno == ENOMEM ? KS_ERR_MEMORY : KS_OK; /* no PCI bus, or none that we may see */
-    }
+    ksi_listing functions;
+    ks_status status = ksi_list_folder(&functions, path_of(path, (function){root, "."}, ""));
     size_t ready = 0;
-    for (int i = 0; i < count; i++) {
+    for (size_t i = 0; i < functions.count; i++) {
         ksi_pcie_slot slot;
-        if (ksi_pcie_inspect(&slot, root, entries[i]->d_name, ready) == KS_OK) {
+        if (ksi_pcie_inspect(&slot, root, ksi_listing_name(&functions, i), ready) == KS_OK) {
             ksi_card_list_add(list, &slot.info);
             ready += slot.info.status == KS_OK;
         }
     }
-    free_entries(entries, count);
-    return KS_OK;
+    ksi_listing_free(&functions);
+    return status;
 }

@@ -15,11 +15,14 @@ typedef struct ksi_pcie_board {
     bool hbm;
 } ksi_pcie_board;
 
+/* NULL if this release does not know it. */
+const ksi_pcie_board *ksi_pcie_board_of(uint32_t id);
+
 typedef struct ksi_pcie_slot {
     ks_card_info info;
     char address[32];
     char group[16];               /* the IOMMU group's number */
-    const ksi_pcie_board *board;  /* NULL if this release does not know it */
+    const ksi_pcie_board *board;  /* may be NULL */
     double link_bytes_per_second; /* as negotiated, before packet overheads; 0 if unknown */
 } ksi_pcie_slot;
 

@@ -13,13 +13,16 @@ extern "C" {
 
 typedef struct ks_device ks_device;
 
-/* `name` is "cpu", "sim" (the RTL under Verilator), "usb", "pcie" or "auto". A named device never
- * falls back to another, and "auto" never picks "sim". `threads` is for work on the CPU: 0 means
- * one for each processor that the process may use. */
+/* `name` is "cpu", "sim" (the RTL under Verilator), "usb", "pcie" or "auto", or names from
+ * ks_cards_find separated by commas. Cards share a search, and the first does all other work;
+ * "pcie" is every card that is ready. A named device never falls back to another. "auto" is the
+ * CPU, but for searches that PCIe cards are projected to finish sooner, whose statistics then give
+ * `lanes`. `threads` is for work on the CPU: 0 means one for each processor that the process may
+ * use. */
 KS_CHECKED ks_status ks_device_open(ks_device **device, const char *name, unsigned threads);
 void ks_device_close(ks_device *device);
 
-/* What was opened; never "auto". */
+/* The kind that was opened; "cpu" for "auto". */
 const char *ks_device_name(const ks_device *device);
 unsigned ks_device_threads(const ks_device *device);
 

@@ -82,6 +82,11 @@ class Device:
         ]
         return CardInfo(**fields)
 
+    @property
+    def card_kind(self) -> str:
+        """Where a search ran if it counted lanes: "auto" is named "cpu", but may use "pcie"."""
+        return "pcie" if self.name == "cpu" else self.name
+
     def close(self) -> None:
         """A call still running on another thread keeps the device until it returns."""
         self._handle = None

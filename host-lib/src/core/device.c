@@ -7,13 +7,15 @@
 
 #include "core/cpu.h"
 #include "core/parallel.h"
-#include "driver/card.h"
+#include "offload/automatic.h"
 #include "peks/params.h"
 
 struct ks_device {
     unsigned threads;
-    ksi_card *card;
-    pthread_mutex_t lock; /* of other_cores */
+    ksi_card_array cards; /* all search; the first does the rest */
+    bool is_automatic;
+    pthread_mutex_t lock; /* of what follows */
+    ksi_automatic automatic;
     ksi_card *other_cores[KSI_PROTOCOL_SET_IDS];
 };
 
@@ -34,9 +36,10 @@ ks_status ks_device_open(ks_device **device, const char *name, unsigned threads)
         return KS_ERR_MEMORY;
     }
     *opened = (ks_device){.threads = threads ? threads : ksi_processor_count(),
+                          .is_automatic = strcmp(name, "auto") == 0,
                           .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (strcmp(name, "cpu") != 0 && strcmp(name, "auto") != 0) {
-        status = ksi_card_open(&opened->card, name);
+    if (strcmp(name, "cpu") != 0 && !opened->is_automatic) {
+        status = ksi_card_array_open(&opened->cards, name);
     }
     if (status != KS_OK) {
         ks_device_close(opened);
@@ -50,7 +53,8 @@ void ks_device_close(ks_device *device) {
     if (!device) {
         return;
     }
-    ksi_card_close(device->card);
+    ksi_card_array_close(&device->cards);
+    ksi_card_array_close(&device->automatic.open);
     for (size_t set = 0; set < KSI_PROTOCOL_SET_IDS; set++) {
         ksi_card_close(device->other_cores[set]);
     }
@@ -59,7 +63,7 @@ void ks_device_close(ks_device *device) {
 }
 
 const char *ks_device_name(const ks_device *device) {
-    return ksi_device_card(device) ? ksi_card_link_kind(device->card) : "cpu";
+    return ksi_device_card(device) ? ksi_card_link_kind(ksi_device_card(device)) : "cpu";
 }
 
 unsigned ks_device_threads(const ks_device *device) {
@@ -67,7 +71,7 @@ unsigned ks_device_threads(const ks_device *device) {
 }
 
 ksi_card *ksi_device_card(const ks_device *device) {
-    return device ? device->card : NULL;
+    return device ? device->cards.cards[0] : NULL;
 }
 
 ks_status ksi_device_card_for(ks_device *device, ks_peks_set set, ksi_card **card) {
@@ -85,5 +89,28 @@ ks_status ksi_device_card_for(ks_device *device, ks_peks_set set, ksi_card **car
     const ks_status status = *core ? KS_OK : ksi_card_open(core, name);
     *card = *core;
     pthread_mutex_unlock(&device->lock);
+    return status;
+}
+
+ks_status ksi_device_search_cards(ks_device *device, ks_peks_set set, size_t trapdoors,
+                                  double ciphertexts, bool exact, ksi_card_array *cards) {
+    *cards = (ksi_card_array){0};
+    if (!device || !trapdoors) {
+        return KS_OK;
+    }
+    if (device->is_automatic && !exact) {
+        pthread_mutex_lock(&device->lock);
+        if (ksi_automatic_prefers_cards(&device->automatic, set, trapdoors, ciphertexts,
+                                        device->threads)) {
+            *cards = device->automatic.open;
+        }
+        pthread_mutex_unlock(&device->lock);
+        return KS_OK;
+    }
+    ksi_card *first;
+    const ks_status status = ksi_device_card_for(device, set, &first);
+    if (status == KS_OK) {
+        *cards = first == ksi_device_card(device) ? device->cards : (ksi_card_array){{first}, 1};
+    }
     return status;
 }

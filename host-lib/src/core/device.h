@@ -3,8 +3,10 @@
 
 #include <keysieve/device.h>
 #include <keysieve/spec/peks.h>
+#include <stdbool.h>
 
 struct ksi_card;
+struct ksi_card_array;
 
 /* The card that takes the hot loops, or NULL if they run on the CPU. `device` may be NULL. */
 struct ksi_card *ksi_device_card(const ks_device *device);
@@ -13,5 +15,10 @@ struct ksi_card *ksi_device_card(const ks_device *device);
  * its own for each paper set, loaded when it is first needed. */
 KS_CHECKED ks_status ksi_device_card_for(ks_device *device, ks_peks_set set,
                                          struct ksi_card **card);
+
+/* The cards that share a search of this size, which the device keeps; none means the CPU. */
+KS_CHECKED ks_status ksi_device_search_cards(ks_device *device, ks_peks_set set, size_t trapdoors,
+                                             double ciphertexts, bool exact,
+                                             struct ksi_card_array *cards);
 
 #endif

@@ -3,6 +3,13 @@
 #include "driver/card.h"
 #include "peks/scan_card.h"
 
+#define BATCH_CIPHERTEXTS 4096
+#define BATCH_TESTS (1 << 22)
+
+size_t ksi_peks_card_batch(size_t trapdoor_count) {
+    return ksi_min(BATCH_CIPHERTEXTS, BATCH_TESTS / trapdoor_count);
+}
+
 /* One LOAD and one SCAN. */
 typedef struct {
     ks_peks_set set;
@@ -85,7 +92,6 @@ ks_status ksi_peks_card_scan(ksi_card *card, const ksi_peks_params *params,
         stats->probes += after.probes - before.probes;
         stats->confirms += after.confirms - before.confirms;
         stats->cycles += after.cycles - before.cycles;
-        stats->lanes = ksi_card_identity_of(card)->lanes;
     }
     return status;
 }

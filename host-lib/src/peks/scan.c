@@ -4,11 +4,13 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "core/bytes.h"
 #include "core/memory.h"
 #include "core/parallel.h"
+#include "driver/card_array.h"
 #include "peks/scan_card.h"
 #include "peks/tester.h"
 
@@ -16,9 +18,9 @@
 #define MEMORY_PIECE_BYTES (1 << 20) /* long enough for prefetching to pay */
 #define PIECE_TESTS 16384            /* a millisecond or so, for threads to finish together */
 #define WAVE_PIECES 512
-#define WAVE_TESTS (1 << 20)       /* for each thread; bounds the matches held */
-#define CARD_WAVE_CIPHERTEXTS 4096 /* hides the loading of trapdoors */
-#define CARD_WAVE_TESTS (1 << 22)
+#define WAVE_TESTS (1 << 20) /* for each thread; bounds the matches held */
+#define PCIE_WAVE_BATCHES 16 /* for each card, which idles as a wave starts */
+#define PCIE_WAVE_TESTS (1 << 24)
 
 typedef struct {
     size_t range;
@@ -37,8 +39,10 @@ typedef struct {
     const ksi_peks_scan_request *request;
     const ksi_peks_params *params;
     size_t ciphertext_bytes, trapdoor_count;
-    struct ksi_card *card;
-    ksi_tester *tester; /* without a card */
+    ksi_card_array cards;
+    size_t batch;       /* with cards: the ciphertexts that one is given at a time */
+    ksi_tester *tester; /* without cards */
+    size_t wave_limit;  /* in ciphertexts */
     unsigned threads;
     worker_state *workers;
 
@@ -51,10 +55,8 @@ typedef struct {
 
 static void plan_wave(scan *s) {
     const size_t trapdoors = s->trapdoor_count ? s->trapdoor_count : 1;
-    const size_t wave_limit = s->card ? ksi_min(CARD_WAVE_CIPHERTEXTS, CARD_WAVE_TESTS / trapdoors)
-                                      : (size_t)WAVE_TESTS / trapdoors * s->threads;
     s->piece_count = s->wave_count = 0;
-    while (s->next_range < s->request->range_count && s->wave_count < wave_limit &&
+    while (s->next_range < s->request->range_count && s->wave_count < s->wave_limit &&
            s->piece_count < (size_t)WAVE_PIECES * s->threads) {
         const ks_peks_range *range = &s->request->ranges[s->next_range];
         if (s->next_first == range->count) {
@@ -63,8 +65,9 @@ static void plan_wave(scan *s) {
             continue;
         }
         size_t count = (range->data ? MEMORY_PIECE_BYTES : FILE_PIECE_BYTES) / s->ciphertext_bytes;
-        count = ksi_min(count, s->card ? count : PIECE_TESTS / trapdoors + 8);
-        count = ksi_min(count, wave_limit - s->wave_count);
+        count = s->batch ? s->batch - s->wave_count % s->batch
+                         : ksi_min(count, PIECE_TESTS / trapdoors + 8);
+        count = ksi_min(count, s->wave_limit - s->wave_count);
         count = ksi_min(count, range->count - s->next_first);
         s->pieces[s->piece_count++] = (piece){s->next_range, s->next_first, count, s->wave_count};
         s->next_first += count;
@@ -117,23 +120,41 @@ static ks_status test_piece(void *context, size_t index, unsigned worker) {
     return status;
 }
 
-static ks_status test_wave_on_card(const scan *s) {
-    worker_state *only = s->workers;
+/* No piece crosses a multiple of the batch. Those of one batch are gathered, unless there is one.
+ */
+static ks_status test_batch(void *context, size_t index, unsigned worker) {
+    const scan *s = context;
+    worker_state *mine = &s->workers[worker];
+    const size_t start = index * s->batch;
+    const size_t count = ksi_min(s->batch, s->wave_count - start);
+    const uint8_t *batch = mine->buffer;
     for (const piece *p = s->pieces; p < s->pieces + s->piece_count; p++) {
-        uint8_t *place = only->buffer + p->place * s->ciphertext_bytes;
+        if (p->place / s->batch != index) {
+            continue;
+        }
+        uint8_t *place = mine->buffer + (p->place - start) * s->ciphertext_bytes;
         const uint8_t *data;
         const ks_status status = fetch(s, p, place, &data);
         if (status != KS_OK) {
             return status;
         }
-        if (data != place) {
+        if (p->count == count) {
+            batch = data;
+        } else if (data != place) {
             memcpy(place, data, p->count * s->ciphertext_bytes);
         }
-        observe(s, p, place);
+        observe(s, p, data);
     }
-    return ksi_peks_card_scan(s->card, s->params, s->request->trapdoors, s->trapdoor_count,
-                              s->request->flags & KS_PEKS_EXACT, only->buffer, s->wave_count,
-                              s->scanned, &only->matches, &only->stats);
+    return ksi_peks_card_scan(s->cards.cards[worker % s->cards.count], s->params,
+                              s->request->trapdoors, s->trapdoor_count,
+                              s->request->flags & KS_PEKS_EXACT, batch, count, s->scanned + start,
+                              &mine->matches, &mine->stats);
+}
+
+static ks_status test_wave(scan *s) {
+    return s->batch
+               ? ksi_parallel_for(s->threads, (s->wave_count - 1) / s->batch + 1, test_batch, s)
+               : ksi_parallel_for(s->threads, s->piece_count, test_piece, s);
 }
 
 static ks_status deliver(scan *s) {
@@ -176,23 +197,52 @@ static ks_status check_request(const ksi_peks_scan_request *request) {
     return count > KS_PEKS_MAX_TRAPDOORS ? KS_ERR_LIMIT : KS_OK;
 }
 
+/* Cards take batches as they fall free. A fast one has two threads, if the device allows that many,
+ * so that one reads while the other feeds it. */
+static ks_status share_out(scan *s) {
+    const ksi_peks_scan_request *request = s->request;
+    double total = 0;
+    for (size_t i = 0; i < request->range_count; i++) {
+        total += (double)request->ranges[i].count;
+    }
+    const ks_status status =
+        ksi_device_search_cards(request->device, request->set, s->trapdoor_count, total,
+                                request->flags & KS_PEKS_EXACT, &s->cards);
+    const size_t cards = s->cards.count;
+    s->threads = ks_device_threads(request->device);
+    if (!cards) {
+        s->wave_limit = WAVE_TESTS / (s->trapdoor_count ? s->trapdoor_count : 1) * s->threads;
+        return status;
+    }
+    const bool fast = strcmp(ksi_card_link_kind(s->cards.cards[0]), "pcie") == 0;
+    s->threads = (unsigned)(fast && s->threads >= 2 * cards ? 2 * cards : cards);
+    s->batch = ksi_peks_card_batch(s->trapdoor_count);
+    if (total < (double)(s->batch * cards)) {
+        s->batch = total > 0 ? ((size_t)total - 1) / cards + 1 : 1;
+    }
+    const size_t batches =
+        ksi_min(PCIE_WAVE_BATCHES, PCIE_WAVE_TESTS / s->trapdoor_count / s->batch);
+    s->wave_limit = cards * s->batch * (fast ? batches : 1);
+    return KS_OK;
+}
+
 static ks_status prepare(scan *s) {
     s->pieces = ksi_allocate((size_t)WAVE_PIECES * s->threads, sizeof *s->pieces);
     s->workers = ksi_allocate(s->threads, sizeof *s->workers);
     if (!s->pieces || !s->workers) {
         return KS_ERR_MEMORY;
     }
+    const size_t bytes = s->batch ? (s->batch + 1) / 2 * 2 * s->ciphertext_bytes : FILE_PIECE_BYTES;
     for (unsigned i = 0; i < s->threads; i++) {
         s->workers[i].buffer =
-            aligned_alloc(KSI_CACHE_LINE,
-                          s->card ? CARD_WAVE_CIPHERTEXTS * s->ciphertext_bytes : FILE_PIECE_BYTES);
+            aligned_alloc(KSI_CACHE_LINE, bytes); /* two ciphertexts fill lines */
         if (!s->workers[i].buffer) {
             return KS_ERR_MEMORY;
         }
     }
-    return s->card ? KS_OK
-                   : ksi_tester_new(&s->tester, s->params, s->request->trapdoors, s->trapdoor_count,
-                                    s->request->flags & KS_PEKS_EXACT);
+    return s->batch ? KS_OK
+                    : ksi_tester_new(&s->tester, s->params, s->request->trapdoors,
+                                     s->trapdoor_count, s->request->flags & KS_PEKS_EXACT);
 }
 
 static ks_peks_stats finish(scan *s) {
@@ -202,9 +252,11 @@ static ks_peks_stats finish(scan *s) {
         total.probes += worker->stats.probes;
         total.confirms += worker->stats.confirms;
         total.cycles += worker->stats.cycles;
-        total.lanes += worker->stats.lanes;
         ksi_matches_free(&worker->matches);
         free(worker->buffer);
+    }
+    for (size_t i = 0; total.cycles && i < s->cards.count; i++) {
+        total.lanes += ksi_card_identity_of(s->cards.cards[i])->lanes;
     }
     ksi_tester_free(s->tester);
     free(s->workers);
@@ -223,22 +275,16 @@ ks_status ksi_peks_scan(const ksi_peks_scan_request *request, ks_peks_stats *sta
         .ciphertext_bytes = ks_peks_ciphertext_bytes(request->set),
         .trapdoor_count = request->trapdoors_size / ks_peks_trapdoor_bytes(request->set),
     };
-    if (s.trapdoor_count) {
-        status = ksi_device_card_for(request->device, request->set, &s.card);
+    status = share_out(&s);
+    if (status == KS_OK) {
+        status = prepare(&s);
     }
-    if (status != KS_OK) {
-        return status;
-    }
-    s.threads = s.card ? 1 : ks_device_threads(request->device);
-
-    status = prepare(&s);
     while (status == KS_OK) {
         plan_wave(&s);
         if (!s.wave_count) {
             break;
         }
-        status = s.card ? test_wave_on_card(&s)
-                        : ksi_parallel_for(s.threads, s.piece_count, test_piece, &s);
+        status = test_wave(&s);
         if (status == KS_OK) {
             status = deliver(&s);
         }

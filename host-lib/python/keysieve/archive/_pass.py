@@ -191,6 +191,7 @@ class Pass:
         self._stats = before._replace(
             seconds=before.seconds + time.perf_counter() - started,
             lanes=work.lanes or before.lanes,
+            device=self._device.card_kind if self._device and work.lanes else before.device,
             **{name: getattr(before, name) + getattr(work, name) for name in _COUNTERS},
         )
         return status, list(verdicts), found

@@ -37,6 +37,14 @@ def warn_if_paper_set(set_name: str) -> None:
         )
 
 
+class DeviceName(click.Choice[str]):
+    """Also cards by name, such as pcie:0000:03:00.0, separated by commas."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        super().convert(value.split(",")[0].split(":")[0], param, ctx)
+        return str(value)
+
+
 def compute_options(command: Callback) -> Callback:
     """Adds --device, --threads and --stats, and passes `device`, opened, and `stats`.
 
@@ -47,10 +55,11 @@ def compute_options(command: Callback) -> Callback:
     @click.option(
         "--device",
         "device_name",
-        type=click.Choice(NAMES),
+        type=DeviceName(NAMES),
         default="auto",
         show_default=True,
-        help="Where to compute. A named device never falls back; auto never picks sim.",
+        help="Where to compute; also cards from `device list`, separated by commas. "
+        "A named device never falls back; auto never picks sim.",
     )
     @click.option(
         "--threads",
@@ -75,6 +84,8 @@ def compute_options(command: Callback) -> Callback:
             if show:
                 import json
 
+                if stats.get("lanes"):
+                    stats["device"] = device.card_kind
                 stats.setdefault("seconds", time.perf_counter() - started)
                 click.echo(json.dumps(stats), err=True)
             if stop:

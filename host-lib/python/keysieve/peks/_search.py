@@ -92,7 +92,7 @@ class _Scan:
         check(status)
         for name in ("tests", "probes", "confirms", "cycles"):
             setattr(self.stats, name, getattr(self.stats, name) + getattr(counters, name))
-        self.stats.lanes = counters.lanes
+        self.stats.lanes = counters.lanes or self.stats.lanes
 
     def run_in_memory(self, data: bytes, count: int, first: int = 0) -> None:
         self.run({"data": ffi.from_buffer("uint8_t[]", data), "count": count}, first)

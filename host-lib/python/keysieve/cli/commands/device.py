@@ -7,16 +7,11 @@ import click
 
 from keysieve import cards, peks, rlizard
 from keysieve._native import lib, text
+from keysieve.cli.options import DeviceName
 from keysieve.device import NAMES, Device
 from keysieve.errors import KeysieveError, LibraryError
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead.")
-
-
-def _device_name(_context: click.Context, _option: click.Parameter, name: str) -> str:
-    if name.partition(":")[0] not in NAMES:
-        raise click.BadParameter(f"choose {', '.join(NAMES)}, or a name from `device list`")
-    return name
 
 
 device_option = click.option(
@@ -24,8 +19,8 @@ device_option = click.option(
     "name",
     default="auto",
     show_default=True,
-    callback=_device_name,
-    help=f"One of {', '.join(NAMES)}, or a name from `device list`.",
+    type=DeviceName(NAMES),
+    help="Also a name from `device list`.",
 )
 
 
