@@ -4,7 +4,7 @@ import keysieve.confirm.ConfirmConfig
 import keysieve.peks.PeksSet
 import keysieve.primitives.Target
 import keysieve.sieve.SieveConfig
-import keysieve.spec.{Coprocessor, Field, Protocol, Rlizard}
+import keysieve.spec.{Coprocessor, Field, Pcie, Protocol, Rlizard}
 import keysieve.ternary.TernaryConfig
 
 /** The shape of a core. Its link is as wide as its sieve's input. */
@@ -40,6 +40,12 @@ object CoreConfig {
   def ecpix5(target: Target): CoreConfig =
     CoreConfig(SieveConfig(PeksSet.sieved, target, trapdoorsPerEngine = 32), butterflies = 2)
 
-  def server(engines: Int, linkWidth: Int, target: Target): CoreConfig =
-    CoreConfig(SieveConfig(PeksSet.sieved, target, engines, linkWidth, trapdoorsPerEngine = 32), 4)
+  /** The trapdoors fill an engine's block RAMs, whose number is set by the width of a row. */
+  def server(engines: Int, linkWidth: Int, target: Target, dies: Int = 1): CoreConfig = {
+    val trapdoors = Pcie.TRAPDOOR_COEFFICIENTS / PeksSet.sieved.map(_.n).min
+    CoreConfig(
+      SieveConfig(PeksSet.sieved, target, engines, linkWidth, trapdoors, dies = dies),
+      butterflies = 4
+    )
+  }
 }

@@ -5,7 +5,7 @@ import spinal.core._
 import spinal.lib._
 
 /** The hard blocks side by side, so that a bench can hold every target to the same behaviour. */
-class Primitives(width: Int, depth: Int, target: Target) extends Component {
+class Primitives(width: Int, depth: Int, target: Target, use: RamUse) extends Component {
   private val operandWidth = target.narrowBits.min(18)
 
   val io = new Bundle {
@@ -22,7 +22,7 @@ class Primitives(width: Int, depth: Int, target: Target) extends Component {
   io.unsignedProduct := Multiplier(io.a, io.b, target)
   io.signedProduct := Multiplier(io.a, io.b.asSInt, target)
 
-  val ram = new Ram(width, depth, target)
+  val ram = new Ram(width, depth, target, use)
   ram.io.write << io.write
   ram.io.readAddress := io.readAddress
   io.readData := ram.io.readData
@@ -30,7 +30,12 @@ class Primitives(width: Int, depth: Int, target: Target) extends Component {
 
 object PrimitivesBlock extends Block {
   def build(parameters: Parameters): Component =
-    new Primitives(parameters.int("WIDTH", 48), parameters.int("DEPTH", 512), parameters.target)
+    new Primitives(
+      parameters.int("WIDTH", 48),
+      parameters.int("DEPTH", 512),
+      parameters.target,
+      if (parameters.int("BULK", 0) == 1) RamUse.Bulk else RamUse.Ordinary
+    )
 
   def describe(parameters: Parameters): String =
     s"""Two multipliers and a block RAM, none of which stalls.

@@ -10,12 +10,12 @@ case class RamWrite(width: Int, depth: Int) extends Bundle {
 }
 
 /** What a memory is for. Only UltraScale+ has a choice: everywhere else each is a block RAM. */
-sealed abstract class RamUse(val ultraScaleStyle: String)
+sealed trait RamUse
 
 object RamUse {
-  case object Ordinary extends RamUse("block")
-  case object WideAndShallow extends RamUse("distributed")
-  case object Bulk extends RamUse("ultra")
+  case object Ordinary extends RamUse
+  case object WideAndShallow extends RamUse
+  case object Bulk extends RamUse
 }
 
 /** One write port and one read port, read through an output register.
@@ -38,8 +38,17 @@ class Ram(width: Int, depth: Int, target: Target, use: RamUse = RamUse.Ordinary)
         throw new IllegalArgumentException(s"an ECP5 block RAM cannot be $depth words deep")
       }
       sliced(cellWidth)(dp16kd(_, cellWidth, cellDepth))
-    case Target.UltraScale if use == RamUse.Ordinary && depth <= 512 => sliced(72)(ramb36e2)
-    case Target.UltraScale => inferred(use.ultraScaleStyle)
+    case Target.UltraScale =>
+      (use, Ram.UltraScaleShapes.find(_._2 >= depth)) match {
+        case (RamUse.WideAndShallow, _) => inferred("distributed")
+        case (RamUse.Bulk, _) =>
+          val tiers =
+            (0 until depth by Ram.UltraRamDepth).indices.map(i => sliced(72)(uram288(_, i)))
+          if (tiers.size == 1) tiers.head
+          else tiers.read(Delay(tierOf(io.readAddress), Ram.Latency))
+        case (_, Some((cellWidth, _))) => sliced(cellWidth)(ramb36e2(_, cellWidth))
+        case _ => inferred("block")
+      }
     case _ => inferred("block")
   })
 
@@ -72,28 +81,62 @@ class Ram(width: Int, depth: Int, target: Target, use: RamUse = RamUse.Ordinary)
     if (cellWidth == 36) outputs("DOB") ## outputs("DOA") else outputs("DOB").resize(cellWidth)
   }
 
-  /** 512 words of 72 bits. Port A reads and port B writes, each through the pins of both. */
-  private def ramb36e2(data: Bits): Bits = {
-    val word = data.resize(72)
+  /** Port A reads and port B writes. At 72 bits, each borrows the other's data pins. */
+  private def ramb36e2(data: Bits, cellWidth: Int): Bits = {
+    val parityWidth = cellWidth / 9
+    val plainWidth = cellWidth - parityWidth
+    val (plain, parity) = (data.resize(plainWidth), data.resize(cellWidth) >> plainWidth)
+    def aligned(address: UInt) = (address << log2Up(plainWidth)).asBits
+    def forPortB(bits: Bits) = if (cellWidth == 72) bits.takeHigh(widthOf(bits) / 2) else bits
     val cell = Description(
       "RAMB36E2",
-      Seq("READ_WIDTH_A" -> 72, "WRITE_WIDTH_B" -> 72, "DOA_REG" -> 1, "DOB_REG" -> 1) :+
+      Seq(
+        "READ_WIDTH_A" -> cellWidth,
+        "WRITE_WIDTH_B" -> cellWidth,
+        "DOA_REG" -> 1,
+        "DOB_REG" -> 1
+      ) :+
         "CLOCK_DOMAINS" -> "COMMON",
       Seq("CLKARDCLK", "CLKBWRCLK"),
       Seq(
-        ("ADDRARDADDR", 15, (io.readAddress << 6).asBits),
-        ("ADDRBWRADDR", 15, (io.write.address << 6).asBits),
-        ("DINADIN", 32, word),
-        ("DINBDIN", 32, word >> 32),
-        ("DINPADINP", 4, word >> 64),
-        ("DINPBDINP", 4, word >> 68),
+        ("ADDRARDADDR", 15, aligned(io.readAddress)),
+        ("ADDRBWRADDR", 15, aligned(io.write.address)),
+        ("DINADIN", 32, plain),
+        ("DINBDIN", 32, forPortB(plain)),
+        ("DINPADINP", 4, parity),
+        ("DINPBDINP", 4, forPortB(parity)),
         ("ENBWREN", 1, io.write.valid.asBits),
-        ("WEBWE", 8, B"xff")
+        ("WEBWE", 8, if (cellWidth == 72) B"xff" else B"x0f")
       ) ++ zero("WEA" -> 4) ++ high("ENARDEN", "ADDRENA", "ADDRENB", "REGCEAREGCE", "REGCEB") ++
         low("RSTRAMARSTRAM", "RSTRAMB", "RSTREGARSTREG", "RSTREGB", "SLEEP"),
       Seq("DOUTADOUT" -> 32, "DOUTBDOUT" -> 32, "DOUTPADOUTP" -> 4, "DOUTPBDOUTP" -> 4)
     )
-    Cat(cell.outputs.map(_._1).map(VendorCell(target, cell)))
+    val outputs = VendorCell(target, cell)
+    (outputs("DOUTPBDOUTP") ## outputs("DOUTPADOUTP")).resize(parityWidth) ##
+      (outputs("DOUTBDOUT") ## outputs("DOUTADOUT")).resize(plainWidth)
+  }
+
+  private def tierOf(address: UInt) = address >> log2Up(Ram.UltraRamDepth).min(widthOf(address))
+
+  /** 4,096 words of 72 bits. Port A reads and port B writes. */
+  private def uram288(data: Bits, tier: Int): Bits = {
+    val unused =
+      Seq("RST", "INJECT_SBITERR", "INJECT_DBITERR").flatMap(p => Seq(s"${p}_A", s"${p}_B"))
+    val cell = Description(
+      "URAM288",
+      Seq("OREG_A" -> "TRUE"),
+      Seq("CLK"),
+      Seq(
+        ("ADDR_A", 23, io.readAddress.asBits.resize(log2Up(Ram.UltraRamDepth))),
+        ("ADDR_B", 23, io.write.address.asBits.resize(log2Up(Ram.UltraRamDepth))),
+        ("DIN_B", 72, data),
+        ("EN_B", 1, (io.write.valid && tierOf(io.write.address) === tier).asBits),
+        ("BWE_B", 9, B"9'x1ff")
+      ) ++ zero("DIN_A" -> 72, "BWE_A" -> 9) ++ low("RDB_WR_A" +: "SLEEP" +: unused: _*) ++
+        high("EN_A", "RDB_WR_B", "OREG_CE_A", "OREG_CE_B", "OREG_ECC_CE_A", "OREG_ECC_CE_B"),
+      Seq("DOUT_A" -> 72)
+    )
+    VendorCell(target, cell)("DOUT_A")
   }
 }
 
@@ -102,4 +145,8 @@ object Ram {
 
   /** The widths and depths of a DP16KD. */
   private val Ecp5Shapes = Seq(36, 18, 9, 4, 2, 1).zip(LazyList.iterate(512)(_ * 2))
+
+  /** Those of a RAMB36E2 that use its parity bits. */
+  private val UltraScaleShapes = Seq(72, 36, 18, 9).zip(LazyList.iterate(512)(_ * 2))
+  private val UltraRamDepth = 4096
 }

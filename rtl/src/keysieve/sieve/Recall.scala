@@ -31,7 +31,8 @@ class Recall(config: SieveConfig) extends Component {
   private val indexWidth = log2Up(config.maxRows * Lanes)
   val lastIndex = RegNext(config.bySet(io.set, indexWidth)(set => U(set.n - 1)))
 
-  private val depth = 1 << log2Up(Engine.Latency + log2Up(config.engines) + 8)
+  private val depth =
+    1 << log2Up(Engine.Latency + log2Up(config.engines) + Branch.addedLatency(config) + 8)
   val buffer = new CreditBuffer(SInt(TWidth + 1 bits), depth)
   buffer.io.returned << io.returned
 

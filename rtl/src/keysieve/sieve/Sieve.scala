@@ -39,40 +39,16 @@ class Sieve(config: SieveConfig) extends Filter {
   recall.io.trapdoor << io.recall
   recall.io.coefficients >> io.recalled
 
-  val clusters =
-    for (engines <- (0 until config.engines).grouped(config.enginesPerBuffer).toSeq) yield {
-      val cluster = new Cluster(config, engines)
-      cluster.io.set := io.set
-      cluster.io.exact := io.exact
-      cluster.io.trapdoorCount := trapdoors.io.count
-      cluster.io.trapdoorWrite := trapdoors.io.write
-      cluster.io.bufferWrite := ciphertexts.io.write
-      cluster.io.recallRead << recall.io.reads
-      cluster
-    }
+  val engines = new Branch(config, 0 until config.engines)
+  engines.io.broadcast.set := io.set
+  engines.io.broadcast.exact := io.exact
+  engines.io.broadcast.trapdoorCount := trapdoors.io.count
+  engines.io.broadcast.trapdoorWrite := trapdoors.io.write
+  engines.io.broadcast.bufferWrite := ciphertexts.io.write
+  engines.io.broadcast.recallRead << recall.io.reads
+  recall.io.returned << engines.io.recalled
 
-  /** Survivors pass as they come; a slot is finished when both sides say so. */
-  private def merge(left: Stream[SieveEvent], right: Stream[SieveEvent]): Stream[SieveEvent] = {
-    val merged = Stream(SieveEvent(config))
-    val leftSurvivor = left.valid && !left.finished
-    val rightSurvivor = right.valid && !right.finished
-    val bothFinished = left.valid && left.finished && right.valid && right.finished
-    merged.valid := leftSurvivor || rightSurvivor || bothFinished
-    merged.payload := Mux(leftSurvivor, left.payload, right.payload)
-    left.ready := merged.ready && (leftSurvivor || bothFinished)
-    right.ready := merged.ready && (rightSurvivor && !leftSurvivor || bothFinished)
-    merged.halfPipe()
-  }
-
-  private def either(left: Flow[SInt], right: Flow[SInt]): Flow[SInt] = {
-    val merged = Flow(left.payloadType)
-    merged.assignFromBits(left.asBits | right.asBits)
-    merged.m2sPipe()
-  }
-
-  recall.io.returned << clusters.flatMap(_.io.recalled).reduceBalancedTree(either)
-
-  val events = clusters.flatMap(_.io.events).reduceBalancedTree(merge)
+  val events = engines.io.events
   val slotFreed = events.fire && events.finished
   val oldest = Counter(config.slots, slotFreed)
   ciphertexts.io.slotFreed := slotFreed
@@ -81,5 +57,5 @@ class Sieve(config: SieveConfig) extends Filter {
   io.results.ahead := events.slot - oldest.value
   io.results.trapdoor := events.trapdoor
 
-  io.probes := RegNext(CountOne(clusters.flatMap(_.io.probed.asBools))) init 0
+  io.probes := engines.io.probes
 }

@@ -21,6 +21,8 @@ import spinal.core._
   *   ciphertexts under test at once; the younger fill the gaps that the oldest leaves
   * @param enginesPerBuffer
   *   engines that share a ciphertext buffer, and so work on the same ciphertext in each round
+  * @param dies
+  *   parts of the chip that share the engines equally, with a slow crossing between them
   */
 case class SieveConfig(
     sets: Seq[PeksSet],
@@ -30,7 +32,8 @@ case class SieveConfig(
     trapdoorsPerEngine: Int = 64,
     slots: Int = 4,
     window: Int = 2,
-    enginesPerBuffer: Int = 2
+    enginesPerBuffer: Int = 2,
+    dies: Int = 1
 ) {
   import SieveConfig._
 
@@ -47,6 +50,7 @@ case class SieveConfig(
   )
   require(isPow2(slots) && isPow2(window) && 2 <= window && window <= slots, "bad slots or window")
   require(isPow2(enginesPerBuffer), "engines per buffer must be a power of two")
+  require(isPow2(dies) && dies <= engines, "each die needs an equal share of the engines")
 
   /** A row is the 64 coefficients that the lanes take in one cycle. */
   def rows(set: PeksSet): Int = set.n / Lanes
