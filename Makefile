@@ -46,7 +46,7 @@ host: spec $(BUILD)/host/build.ninja $(BUILD)/bin/keysieve ## Build only the lib
 	@$(TOOLS)/bin/ninja -C $(BUILD)/host -j $(JOBS) --quiet
 	@$(PY) -m compileall -q host-lib/python $(BUILD)/python
 
--include rtl/rules.mk firmware/rules.mk sim/rules.mk sim/plugin/rules.mk fpga/rules.mk
+-include rtl/rules.mk firmware/rules.mk sim/rules.mk sim/plugin/rules.mk sim/pcie/rules.mk fpga/rules.mk
 -include host-lib/cmake/rules.mk tests/rules.mk tests/aarch64/rules.mk
 include .ci/lint.mk
 

@@ -1,0 +1,1 @@
+"""The flow for the UltraScale+ boards. See docs/pcie.md."""

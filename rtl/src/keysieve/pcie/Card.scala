@@ -1,0 +1,44 @@
+package keysieve.pcie
+
+import keysieve.core.CoreConfig
+import keysieve.primitives.Target
+import keysieve.spec.Pcie
+import spinal.core._
+
+/** The top level of a PCIe board. Its ports are those of fpga/BOARD/pins.xdc. */
+class Card(board: Pcie.BoardsRow, engines: Int) extends Component {
+  setDefinitionName(s"keysieve_${board.name}")
+
+  val pcie_rx_p, pcie_rx_n = in Bits (board.linkLanes bits)
+  val pcie_tx_p, pcie_tx_n = out Bits (board.linkLanes bits)
+  val pcie_refclk_p, pcie_refclk_n, pcie_reset_n = in Bool ()
+
+  /** The board cuts its power unless this is held low, even if the HBM is unused. */
+  val hbm_cattrip = board.hbm generate out(False)
+
+  val referenceClock = new ReferenceClock
+  referenceClock.I := pcie_refclk_p
+  referenceClock.IB := pcie_refclk_n
+  referenceClock.CEB := False
+
+  private val config = Card.core(board, engines, Target.UltraScale)
+
+  val hardBlock = new HardBlock(board.hardBlock, board.linkLanes, config.linkWidth)
+  hardBlock.pci_exp_rxp := pcie_rx_p
+  hardBlock.pci_exp_rxn := pcie_rx_n
+  pcie_tx_p := hardBlock.pci_exp_txp
+  pcie_tx_n := hardBlock.pci_exp_txn
+  hardBlock.sys_clk := referenceClock.ODIV2
+  hardBlock.sys_clk_gt := referenceClock.O
+  hardBlock.sys_reset := pcie_reset_n
+
+  val endpoint = ClockDomain(hardBlock.user_clk, hardBlock.user_reset)(new Endpoint(config))
+  hardBlock.drive(endpoint.io.link)
+}
+
+object Card {
+
+  /** At 250 MHz, 32 bits keep up with a lane of PCIe 3. */
+  def core(board: Pcie.BoardsRow, engines: Int, target: Target): CoreConfig =
+    CoreConfig.server(engines, 32 * board.linkLanes, target, board.dies)
+}
