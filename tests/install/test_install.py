@@ -54,6 +54,11 @@ def assert_works(environment, folder):
     run(command, "kem", "keygen", "kem", cwd=folder)
     secret = run(command, "kem", "encaps", "kem.pub", "-o", "ct", cwd=folder)
     assert run(command, "kem", "decaps", "kem.key", "ct", cwd=folder) == secret
+    (folder / "log").write_text("red plum\ngreen apple\n")
+    run(command, "keygen", "--set", "peks-1024", "alice", cwd=folder)
+    run(command, "ingest", "alice.pub", "store", "log", cwd=folder, XDG_STATE_HOME=folder)
+    assert run(command, "grep", "alice.key", "store", "plum", cwd=folder) == "red plum\n"
+    assert "serve" in run(command, "--help", cwd=folder)  # which imports every command
     where = run(environment / "bin/python", "-c", "import keysieve as k; print(k)", cwd=folder)
     assert str(environment) in where
 

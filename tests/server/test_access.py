@@ -26,11 +26,17 @@ RIGHTS = {
     "POST /v1/verify": "search",
     "GET /v1/segments/{segment}/envelope": "search",
     "POST /v1/segments/{segment}/fetch": "search",
+    "POST /v1/segments/{segment}/retrieve": "search",
     "POST /v1/segments/{segment}/delete": "delete",
     "GET /v1/standing": "search",
     "PUT /v1/standing/{label}": "search",
     "DELETE /v1/standing/{label}": "search",
     "GET /v1/events": "search",
+    "PUT /v1/indexes/{name}": "add",
+    "POST /v1/indexes/{name}/exchange": "search",
+    "PUT /v1/indexes/{name}?replace=1": "",
+    "POST /v1/indexes/{name}/verify": "search",
+    "DELETE /v1/indexes/{name}": "delete",
     "GET /metrics": "metrics",
 }
 
@@ -53,8 +59,9 @@ def test_openapi_describes_every_route(guarded):
         for path, ops in description["paths"].items()
         for m, op in ops.items()
     }
-    assert set(routes) == {*RIGHTS, "GET /health", "GET /openapi.json"}
-    assert all(routes[route]["security"] == [{"token": []}] for route in RIGHTS)
+    guarded_routes = {route.partition("?")[0] for route in RIGHTS}
+    assert set(routes) == {*guarded_routes, "GET /health", "GET /openapi.json"}
+    assert all(routes[route]["security"] == [{"token": []}] for route in guarded_routes)
     assert description["components"]["securitySchemes"]["token"]["scheme"] == "bearer"
     assert guarded.request("GET", "/health").json() == {"status": "ok"}
 
@@ -89,6 +96,7 @@ def test_commands_take_the_token_from_the_environment(guarded, corpus):
 @pytest.mark.parametrize(
     ("route", "limit"),
     [
+        ("PUT /v1/indexes/big", 1 << 20),
         ("POST /v1/search", 1 << 16),
         ("PUT /v1/standing/big", 1 << 16),
     ],
@@ -144,6 +152,8 @@ def test_path_like_names(guarded, corpus, name, status):
     for route in (
         "GET /v1/segments/{}/envelope",
         "PUT /v1/standing/{}",
+        "PUT /v1/indexes/{}",
+        "DELETE /v1/indexes/{}",
     ):
         reply = guarded.request(
             *route.format(name).split(), guarded.tokens["all"], content=corpus.query("a")

@@ -49,6 +49,9 @@ def test_every_other_command(server, corpus, tmp_path):
     ids = found.stdout.split()
     records = both("open", *ids, key=[corpus.key]).stdout.splitlines()
     assert sorted(records) == ["red apple", "red plum"]
+    private = both("open", *ids, "--anonymity", 2, key=[corpus.key])
+    assert private.stdout.splitlines() == records
+    assert server.metric("requests_total", operation="retrieve", status="200") >= 2
     doomed = ids[records.index("red apple")]
     keysieve("delete", server.url, doomed)
     assert "deleted" in refusal("open", corpus.key, server.url, doomed)
@@ -128,6 +131,7 @@ def test_kill_9_keeps_what_was_acknowledged_and_nothing_else(server, corpus):
         server.start()
         assert {s.id for s in server.client.verify().segments} >= {kept.id}
         assert server.client.verify([waiting.result().id]).damaged == []
+    assert [path.suffix for path in set(server.store.rglob("*")) - before] == [".segment"]
     assert sorted(keysieve("grep", corpus.key, server.url, "red OR word1").stdout.splitlines()) == [
         "red fig",
         "red plum",

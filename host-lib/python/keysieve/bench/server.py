@@ -105,7 +105,7 @@ def command(set_name: str, gigabytes: float, clients: int, device: str) -> Itera
             yield Table(
                 f"One pass over {report.stored_bytes / 1e9:.2f} GB: {report.keywords:,} {set_name} "
                 f"ciphertexts in {report.segments} segments",
-                [_pass(store, key, trapdoors) for trapdoors in (1, 32, 256)],
+                [_pass(store, key, trapdoors) for trapdoors in (1, 32, 128)],
             )
             ways = {"Python threads": _by_library, "`keysieve search` processes": _by_command}
             yield Table(

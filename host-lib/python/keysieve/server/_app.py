@@ -8,7 +8,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
 from keysieve._native import lib, text
-from keysieve.server import _standing_routes, _store_routes
+from keysieve.server import _index_routes, _standing_routes, _store_routes
 from keysieve.server._gate import Gate, GatedRoute, Limits, refuse
 from keysieve.server._models import Health
 from keysieve.server._routing import Activity, TheService, needs
@@ -64,6 +64,6 @@ def create_app(service: Service, tokens: Tokens | None, limits: Limits) -> FastA
     app.state.service = service
     app.state.gate = Gate(tokens, limits, service.metrics)
     app.state.activity = Activity()
-    for routes in (_store_routes.router, _standing_routes.router, router):
+    for routes in (_store_routes.router, _standing_routes.router, _index_routes.router, router):
         app.include_router(routes)
     return app

@@ -140,5 +140,14 @@ class Events(_Reply):
     backlog: int = Field(description="Tests still to be made for these labels")
 
 
+class IndexInfo(_Reply):
+    id: str
+    key_id: str
+    protocols: list[str]
+    records: int
+    pairs: int
+    size: int
+
+
 class Health(_Reply):
     status: Literal["ok", "degraded"] = Field(description="Degraded while the device is lost")

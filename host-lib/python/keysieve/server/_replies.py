@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from keysieve.archive.ids import SEGMENT_ID, RecordId
 from keysieve.archive.store import (
@@ -17,6 +17,9 @@ from keysieve.archive.store import (
 )
 from keysieve.server._http import printable
 from keysieve.server._wire import unpack_bitmap
+
+if TYPE_CHECKING:
+    from keysieve.hxt import Info
 
 
 class Standing(NamedTuple):
@@ -125,3 +128,14 @@ def _event(reply: Any) -> Event:
 def page(reply: Any) -> Page:
     events = list(map(_event, reply["events"]))
     return Page(events, printable(reply["cursor"]), int(reply["backlog"]))
+
+
+def index_info(reply: Any) -> "Info":
+    from keysieve.hxt import Info
+
+    return Info(
+        id=printable(reply["id"]),
+        key_id=printable(reply["key_id"]),
+        protocols=tuple(map(printable, reply["protocols"])),
+        **_integers(reply, "records", "pairs", "size"),
+    )

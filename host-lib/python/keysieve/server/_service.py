@@ -10,6 +10,7 @@ from keysieve._files import sync_folder
 from keysieve.archive.store import SearchResult, Store
 from keysieve.errors import KeysieveError
 from keysieve.server._card import Card
+from keysieve.server._indexes import Indexes
 from keysieve.server._journal import Journal
 from keysieve.server._metrics import Metrics
 from keysieve.server._passes import Passes
@@ -32,6 +33,7 @@ class Service:
         self.store = store
         self.card = Card(device, threads)
         self.metrics = Metrics()
+        self.indexes = Indexes(state / "indexes", threads)
         self.journal = Journal(state / "standing.sqlite")
         self.passes = Passes(functools.partial(self._scan, "search"))
         self.standing = StandingQueries(
@@ -50,6 +52,11 @@ class Service:
         result = result._replace(notice=notice or result.notice)
         self.metrics.count_pass(kind, result)
         return result
+
+    def retrieve(self, segment: str, query: bytes) -> bytes:
+        answer, notice = self.card.run(lambda d: self.store.retrieve(segment, query, device=d))
+        self.metrics.fallbacks.inc(bool(notice))
+        return answer
 
     def close(self) -> None:
         self.passes.close()

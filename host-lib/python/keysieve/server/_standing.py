@@ -12,7 +12,7 @@ from keysieve.archive.store import Answer, SegmentInfo, Store
 from keysieve.errors import KeysieveError
 from keysieve.server._journal import Journal, Outcome
 from keysieve.server._passes import PASS_BYTES, Scan
-from keysieve.server._wire import pack_bitmap
+from keysieve.server._wire import UnavailableError, pack_bitmap
 
 log = logging.getLogger(__name__)
 
@@ -91,6 +91,8 @@ class StandingQueries:
             if segment not in present:
                 self._journal.forget(segment, any(segment in olds for olds in present.values()))
             return
+        except UnavailableError:
+            raise
         except KeysieveError as error:  # it must not hold up the segments behind it
             log.error("standing queries could not test segment %s: %s", segment, error)
             outcomes = [Outcome([], "damaged", "")] * len(files)

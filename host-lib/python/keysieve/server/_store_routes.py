@@ -119,6 +119,14 @@ def fetch(segment: SegmentName, body: models.Fetch, service: TheService) -> Bina
     return Binary(pack_parts(service.store.fetch(segment, body.indexes)))
 
 
+@router.post(
+    "/segments/{segment}/retrieve", response_class=Binary, **needs(Right.SEARCH, body="A PIR query")
+)
+async def retrieve(segment: SegmentName, request: Request, service: TheService) -> Binary:
+    """Answer a private retrieval."""
+    return Binary(await run_in_threadpool(service.retrieve, segment, await request.body()))
+
+
 @router.post("/segments/{segment}/delete", **needs(Right.DELETE))
 def delete(segment: SegmentName, body: models.Deletion, service: TheService) -> models.Deleted:
     """Erase records, leaving tombstones."""

@@ -9,6 +9,7 @@ import functools
 import json
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
 from keysieve._files import StrPath
@@ -26,6 +27,9 @@ from keysieve.server._wire import (
     pack_parts,
     unpack_parts,
 )
+
+if TYPE_CHECKING:
+    from keysieve.hxt import Info
 
 __all__ = ["AccessError", "Event", "RemoteIndex", "RemoteStore", "Standing", "UnavailableError"]
 
@@ -199,6 +203,10 @@ class RemoteIndex:
     def exchange(self, message: bytes) -> bytes:
         """One round of a search."""
         return self._server.call("POST", f"{self._path}/exchange", Body.of(message))
+
+    def verify(self) -> "Info":
+        """Have the server read every byte. Returns what the index shows without a key."""
+        return self._server.ask(_replies.index_info, "POST", f"{self._path}/verify")
 
     def remove(self) -> None:
         """Erase the index."""

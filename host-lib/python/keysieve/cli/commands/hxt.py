@@ -150,8 +150,12 @@ def search(
 @command.command()
 @click.argument("index", type=click.Path())
 def verify(index: str) -> None:
-    """Check every byte of an index file, and print what it shows without a key."""
-    opened = hxt.Index(index)
-    opened.verify()
-    for name, value in opened.info._asdict().items():
+    """Check every byte of an index, and print what it shows without a key."""
+    if remote := _remote(index):
+        info = remote.verify()
+    else:
+        opened = hxt.Index(index)
+        opened.verify()
+        info = opened.info
+    for name, value in info._asdict().items():
         click.echo(f"{name}: {' '.join(value) if isinstance(value, tuple) else value}")
