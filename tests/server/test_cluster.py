@@ -2,6 +2,8 @@
 
 import json
 import signal
+import socket
+import ssl
 import subprocess
 import sys
 from collections import Counter
@@ -10,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import dask.config
 import pytest
 
-from keysieve import cluster
+from keysieve import _tls_errors, cluster
 from keysieve.archive.store import open_store
 from keysieve.cluster import ClusterStore, placement
 from keysieve.errors import KeysieveError
@@ -113,6 +115,9 @@ def test_a_cluster_gives_the_folders_answer(nodes, corpus, tmp_path, monkeypatch
             processes[name].send_signal(signal.SIGCONT)
             search.result()
 
+        store._client.close()  # as Dask does when its scheduler has been away
+        assert store.search(files).answers == expected
+
         processes["two"].send_signal(signal.SIGSTOP)  # so that it dies with its share unfinished
         search = pool.submit(store.search, files)
         eventually(lambda: tasks_by_worker(store)["two"] == 1)
@@ -125,6 +130,7 @@ def test_a_cluster_gives_the_folders_answer(nodes, corpus, tmp_path, monkeypatch
             pytest.raises(KeysieveError, match=r"worker \w+: device abacus"),
         ):
             wrong.search(files)
+        eventually(lambda: tasks_by_worker(store) == {"one": 0, "three": 0})
         monkeypatch.setattr(cluster, "NO_WORKER_SECONDS", 0)
         for name in ("one", "three"):
             processes[name].send_signal(signal.SIGSTOP)
@@ -134,6 +140,29 @@ def test_a_cluster_gives_the_folders_answer(nodes, corpus, tmp_path, monkeypatch
             processes[name].kill()
         with pytest.raises(KeysieveError, match="no worker"):
             search.result()
+
+
+def test_a_broken_tls_connection_leaves_the_others_alone(tmp_path):
+    cert, key = certificate(tmp_path)
+    serving = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    serving.load_cert_chain(cert, key)
+    calling = ssl.create_default_context(cafile=cert)
+
+    def connected():
+        near, far = socket.socketpair()
+        with ThreadPoolExecutor() as pool:
+            caller = pool.submit(calling.wrap_socket, far, server_hostname="127.0.0.1")
+            return serving.wrap_socket(near, server_side=True), caller.result()
+
+    (broken, gone), (sound, peer) = connected(), connected()
+    _tls_errors.isolate()
+    with broken, sound, peer:
+        gone.close()
+        with pytest.raises((BrokenPipeError, ssl.SSLEOFError)):
+            broken.send(b"x")
+        sound.setblocking(False)
+        with pytest.raises(ssl.SSLWantReadError):
+            sound.recv(1)
 
 
 def test_segments_are_spread_evenly_and_stay_put():

@@ -1,5 +1,6 @@
 """Searches spread over the workers of a Dask cluster. See docs/cluster.md."""
 
+import asyncio
 import contextlib
 import functools
 import hashlib
@@ -12,6 +13,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from typing import Any, Self
 
+from keysieve import _tls_errors
 from keysieve._files import StrPath
 from keysieve.archive.errors import ConflictError, NotFoundError
 from keysieve.archive.folder import FolderStore
@@ -19,6 +21,7 @@ from keysieve.archive.store import Answer, Listing, Progress, ScanStats, SearchR
 from keysieve.device import Device
 from keysieve.errors import KeysieveError
 from keysieve.server._card import Card
+from keysieve.server._wire import UnavailableError
 
 try:
     import dask.config
@@ -61,6 +64,7 @@ _card = functools.cache(Card)  # a worker opens its device once, and owns it fro
 
 def _search_share(share: _Share) -> SearchResult | KeysieveError:
     """Runs on a worker."""
+    _tls_errors.isolate()
     worker = distributed.get_worker()
     try:
         with _opening:
@@ -73,7 +77,7 @@ def _search_share(share: _Share) -> SearchResult | KeysieveError:
     except NotFoundError as error:  # `reindex` may have replaced a segment: the search starts again
         return NotFoundError(f"worker {worker.name}: {error}")
     except (KeysieveError, OSError) as error:
-        return KeysieveError(f"worker {worker.name}: {error}")
+        return UnavailableError(f"worker {worker.name}: {error}")
     return result._replace(notice=notice and f"worker {worker.name}: {notice}")
 
 
@@ -107,7 +111,13 @@ def _merge(parts: Sequence[SearchResult], unread: Sequence[Answer]) -> SearchRes
 
 
 def _running_workers(dask_scheduler: Any) -> dict[str, str]:
+    """Runs on the scheduler."""
+    _tls_errors.isolate()
     return {str(worker.name): worker.address for worker in dask_scheduler.running}
+
+
+async def _outcome(task: Any) -> Any:
+    return await task
 
 
 class ClusterStore(FolderStore):
@@ -125,10 +135,19 @@ class ClusterStore(FolderStore):
         super().__init__(folder)
         self._scheduler = scheduler
         self._worker_device = worker_device
+        _tls_errors.isolate()
+        self._connecting = threading.Lock()
+        self._client: Any = None
         with self._blaming_the_cluster():
-            self._client = distributed.Client(
-                scheduler, timeout=CONNECT_SECONDS, set_as_default=False
-            )
+            self._connect()
+
+    def _connect(self) -> None:
+        """Dask's client gives up for good on a scheduler that was away for long."""
+        with self._connecting:
+            if self._client is None or self._client.status == "closed":
+                self._client = distributed.Client(
+                    self._scheduler, timeout=CONNECT_SECONDS, set_as_default=False
+                )
 
     def close(self) -> None:
         """Leave the cluster, which goes on running."""
@@ -148,27 +167,31 @@ class ClusterStore(FolderStore):
             raise
         except Exception as error:
             reason = str(error).partition("\n")[0] or type(error).__name__
-            raise KeysieveError(f"cluster {self._scheduler}: {reason}") from error
+            raise UnavailableError(f"cluster {self._scheduler}: {reason}") from error
 
     def _workers(self) -> Mapping[str, str]:
         """Addresses by name."""
         give_up = time.monotonic() + NO_WORKER_SECONDS
         while not (workers := dict(self._client.run_on_scheduler(_running_workers))):
             if time.monotonic() > give_up:
-                raise KeysieveError(f"cluster {self._scheduler}: it has no worker")
+                raise UnavailableError(f"cluster {self._scheduler}: it has no worker")
             time.sleep(0.2)
         return workers
 
     def _finished(self, futures: Collection[_Pending]) -> Iterator[tuple[_Pending, SearchResult]]:
         pending = set(futures)
-        while pending:
-            done, pending = wait(pending, 1, FIRST_COMPLETED)
-            if not done:
-                self._workers()  # with none left, Dask would wait for ever
-            for future in done:
-                if isinstance(result := future.result(), KeysieveError):
-                    raise result
-                yield future, result
+        try:
+            while pending:
+                done, pending = wait(pending, 1, FIRST_COMPLETED)
+                if not done:
+                    self._workers()  # with none left, Dask would wait for ever
+                for future in done:
+                    if isinstance(result := future.result(), KeysieveError):
+                        raise result
+                    yield future, result
+        finally:
+            for future in pending:
+                future.cancel()
 
     def search(
         self,
@@ -194,14 +217,19 @@ class ClusterStore(FolderStore):
     def _spread(
         self, files: Sequence[bytes], segments: Sequence[SegmentInfo], progress: Progress | None
     ) -> list[SearchResult]:
+        self._connect()
         workers, sizes = self._workers(), {}
         for name, share in placement((segment.id for segment in segments), workers).items():
-            # If the worker dies, Dask runs its share on another.
-            executor = self._client.get_executor(
-                workers=[workers[name]], allow_other_workers=True, pure=False
+            task = self._client.submit(
+                _search_share,
+                _Share(self.location, files, share, self._worker_device),
+                workers=[workers[name]],
+                allow_other_workers=True,  # if the worker dies, Dask runs its share on another
+                pure=False,
             )
-            future = executor.submit(
-                _search_share, _Share(self.location, files, share, self._worker_device)
+            # Dask's own timeouts do not cover fetching a result whose worker has just died.
+            future = asyncio.run_coroutine_threadsafe(
+                _outcome(task), self._client.loop.asyncio_loop
             )
             sizes[future] = len(share)
         parts, done = [], 0
