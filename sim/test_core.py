@@ -71,7 +71,7 @@ async def secrets_are_wiped_after_each_operation_and_on_reset(dut):
     bench, link = await start(dut)
     copro, engines = dut.coprocessor_1, dut.engines
     memories = [
-        copro.mover_1.pipeline_memory.ram.words,
+        *rams_of(copro.mover_1.pipeline_memory),
         *rams_of(copro.ternary),
         *rams_of(engines.ntt),
     ]
@@ -127,7 +127,7 @@ async def a_hung_engine_fails_the_self_test(dut):
 async def a_wrong_bit_in_the_sieve_fails_the_self_test(dut):
     bench, link = await start(dut)
     await bench.wait(200)
-    buffer = rams_of(dut.search.pipeline.filter.clusters_0.buffer)[0]
+    buffer = rams_of(dut.search.pipeline.filter.clusters_0.buffer_1)[0]
     buffer[128].value = int(buffer[128].value) ^ 2  # a unit row, with which trapdoors are recalled
     await bench.skip(SELF_TEST_CYCLES)
     assert await failed_engines(link) == {Engine.SIEVE}

@@ -31,7 +31,7 @@ def by_the_library(row, trapdoors, ciphertexts):
         for number, ciphertext in enumerate(ciphertexts):
             data, passed = ffi.new("uint8_t[]", ciphertext), ffi.new("uint8_t[]", len(trapdoors))
             job = ffi.new("ksi_sieve_job *", [data, 1, data + len(data), 0, len(passed), passed])
-            probes += lib.ksi_sieve_best_kernel()(sieve, job)
+            probes += lib.ksi_sieve_run(sieve, job)
             pairs |= {(number, index) for index, bit in enumerate(passed) if bit}
         lib.ksi_sieve_clear(sieve)
     return pairs, probes
@@ -51,8 +51,9 @@ class Sieve:
         self.dut.set.value = SIEVED.index(row)
         await self.bench.pulse(self.dut.clear)
         self.trapdoors.send(words_of(b"".join(trapdoors), self.width))
-        await self.bench.until(lambda: self.dut.trapdoorCount.value == len(trapdoors))
-        await self.bench.wait(4)
+        await self.trapdoors.drained()
+        await self.bench.wait(8)
+        assert self.dut.trapdoorCount.value == len(trapdoors)
 
     async def scan(self, ciphertexts):
         survivors, finished, probes = [], 0, 0
