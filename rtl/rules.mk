@@ -35,6 +35,11 @@ generator: $(GENERATOR)
 verilog: $(GENERATOR) ## Write one block as a module [BLOCK=ntt N=1024 Q=12289 TARGET=ecp5 OUT=DIR]
 	@$(GENERATE) "$(BLOCK)" "$(or $(OUT),build/verilog/$(BLOCK))" $(BLOCK_PARAMETERS)
 
+.PHONY: size
+size: $(GENERATOR) ## Count a block's cells on AMD's 7 series, by Yosys [BLOCK=ntt N=1024 Q=12289]
+	@$(GENERATE) "$(BLOCK)" $(BUILD)/size/$(BLOCK) TARGET=xc7 $(BLOCK_PARAMETERS) > /dev/null
+	@$(PY) fpga/series7_size.py $(BUILD)/size/$(BLOCK)
+
 SCALA_FILES := $(filter %.scala,$(FILES))
 SPOTLESS_FILES := $(if $(SCALA_FILES),'-DspotlessFiles=.*/($(subst $() ,|,$(SCALA_FILES)))')
 
@@ -48,3 +53,15 @@ format: $(if $(SCALA_FILES),format-scala)
 lint: $(if $(SCALA_FILES),lint-scala)
 LINT_TARGETS += lint-scala
 FORMAT_TARGETS += format-scala
+
+# The default core holds every block. A paper set and a wide link each add logic of their own.
+LINTED_CORES := ENGINES=2 SET=paper-512 WIDTH=512
+
+.PHONY: lint-verilog
+lint-verilog: $(GENERATOR)
+	@for choice in $(LINTED_CORES); do \
+	  $(GENERATE) core $(BUILD)/lint $$choice > /dev/null && verilator --lint-only -Wall --quiet \
+	    --top-module Core rtl/waivers.vlt -f $(BUILD)/lint/files.f || exit 1; \
+	done
+
+LINT_TARGETS += lint-verilog

@@ -20,6 +20,7 @@ def check(
     *,
     mode: str = "bmc",
     depth: int = 20,
+    engine: str | None = None,
     fault: tuple[str, str] | None = None,
 ) -> list[str]:
     """The labels of the properties that fail, so an empty list is a proof. Traces go in `folder`.
@@ -35,7 +36,7 @@ def check(
     (folder / "design.v").write_text(verilog)
     (folder / "proof.sby").write_text(
         f"[options]\nmode {mode}\ndepth {depth}\n"
-        f"[engines]\n{_ENGINES[mode]}\n"
+        f"[engines]\n{engine or _ENGINES[mode]}\n"
         f"[script]\nread -sv design.v\nread -formal {properties.name}\n"
         f"prep -flatten -top {properties.stem}\n"
         f"[files]\ndesign.v\n{properties}\n"

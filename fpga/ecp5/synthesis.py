@@ -3,13 +3,12 @@
 import json
 import subprocess
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from ecp5 import FlowError
-
-Cell = dict[str, Any]
+from ecp5.names import bits_of
 
 _REGISTER_MARK = "keysieve_register"
 _STATEFUL = ("TRELLIS_FF", "TRELLIS_DPR16X4", "DP16KD", "MULT18X18D")
@@ -36,12 +35,6 @@ def run_yosys(sources: Sequence[Path], top: str, folder: Path, write: str) -> No
         raise FlowError(f"Yosys failed: see {folder / 'yosys.log'}")
 
 
-def _bits(cell: Cell, direction: str) -> Iterator[int]:
-    for port, bits in cell["connections"].items():
-        if cell["port_directions"][port] == direction:
-            yield from (bit for bit in bits if isinstance(bit, int))
-
-
 def _signal_names(module: dict[str, Any]) -> dict[int, str]:
     """Of a bit's names, prefers the register's that drives it, and then the deepest."""
 
@@ -64,11 +57,11 @@ def name_cells(module: dict[str, Any]) -> None:
     """
     cells = {name: cell for name, cell in module["cells"].items() if cell["type"] != "$scopeinfo"}
     signals = _signal_names(module)
-    drivers = {bit: name for name, cell in cells.items() for bit in _bits(cell, "output")}
+    drivers = {bit: name for name, cell in cells.items() for bit in bits_of(cell, "output")}
     owners = {name: name for name in cells if not name.startswith("$")}
     for name, cell in cells.items():
         if name not in owners and cell["type"] in _STATEFUL:
-            for bit in _bits(cell, "output"):
+            for bit in bits_of(cell, "output"):
                 if bit in signals:
                     owners.setdefault(name, signals[bit])
     owners = {name: owner for name, owner in owners.items() if cells[name]["type"] != "LUT4"}
@@ -76,7 +69,7 @@ def name_cells(module: dict[str, Any]) -> None:
     frontier = deque(owners)
     while frontier:
         reader = frontier.popleft()
-        for bit in _bits(cells[reader], "input"):
+        for bit in bits_of(cells[reader], "input"):
             if (driver := drivers.get(bit)) and driver not in owners:
                 owners[driver] = owners[reader]
                 frontier.append(driver)

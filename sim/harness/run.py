@@ -15,7 +15,6 @@ from harness.verilog import BUILD, Design, generate, locked, run_tool
 
 _PARAMETER = "KEYSIEVE_BENCH_"
 _WAVES = os.environ.get("WAVES", "") not in ("", "0")
-_COVERAGE = os.environ.get("KEYSIEVE_RTL_COVERAGE")
 
 
 def parameter(name: str) -> str:
@@ -24,7 +23,7 @@ def parameter(name: str) -> str:
 
 
 def _verilate(design: Design, extra: Sequence[object]) -> Path:
-    folder = design.folder / ("model" + "-waves" * _WAVES + "-coverage" * bool(_COVERAGE))
+    folder = design.folder / ("model" + "-waves" * _WAVES)
     # cocotb's own runner makes every signal public, which slows both the build and the model.
     visible = f'`verilator_config\npublic_flat_rw -module "{design.top}" -var "*"\n'
     command = [
@@ -34,7 +33,6 @@ def _verilate(design: Design, extra: Sequence[object]) -> Path:
         *("-MAKEFLAGS", "OBJCACHE=ccache OPT_FAST=-O1 OPT_GLOBAL=-O1 CXX=g++ LINK=g++ AR=ar"),
         *("-LDFLAGS", f"-Wl,-rpath,{config.libs_dir} -L{config.libs_dir} -lcocotbvpi_verilator"),
         *(["--trace-vcd"] if _WAVES else []),
-        *(["--coverage-line", "--coverage-toggle"] if _COVERAGE else []),
         *("visible.vlt", config.share_dir / "lib/verilator/verilator.cpp", *design.sources, *extra),
     ]
     inputs = [path for path in command if isinstance(path, Path)]
@@ -75,8 +73,6 @@ def simulate(
     seed = int(os.environ.get("SEED") or 1)
     # Registers and memories start at random values, so nothing can lean on a missing reset.
     plusargs = ["+verilator+rand+reset+2", f"+verilator+seed+{seed % 2**30 + 1}"]
-    if _COVERAGE:
-        plusargs.append(f"+verilator+coverage+file+{_COVERAGE}/{name}.dat")
     shown = {**parameters, **(settings or {})}
     home = str(Path(bench).parent)
     if home not in sys.path:

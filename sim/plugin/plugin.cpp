@@ -1,7 +1,10 @@
 // The Verilated core behind the driver's sim link: see driver/sim_plugin.h.
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <new>
+#include <string>
+#include <unistd.h>
 
 #include "VCore.h"
 
@@ -44,6 +47,11 @@ ksi_sim_core *create() {
 
 void destroy(ksi_sim_core *core) {
     Verilated::threadContextp(&core->context);
+#if VM_COVERAGE
+    static int written = 0;
+    const std::string name = std::to_string(getpid()) + "-" + std::to_string(written++) + ".dat";
+    core->context.coveragep()->write(std::getenv("KEYSIEVE_SIM_DIR") + ("/" + name));
+#endif
     delete core;
 }
 

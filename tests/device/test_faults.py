@@ -1,12 +1,13 @@
 """Whatever goes wrong between driver and core is a named error, and the next command works."""
 
+import os
 import random
 
 import pytest
 
 from _keysieve.spec import coprocessor, protocol
 from keysieve import peks
-from support import BUILD, internals
+from support import internals
 from support.searches import search_for
 
 LOAD, SCAN, ECHO = protocol.Opcode.LOAD, protocol.Opcode.SCAN, protocol.Opcode.ECHO
@@ -23,7 +24,9 @@ class Rig:
         )
         dynamic = type(ffi)()
         dynamic.cdef("extern char keysieve_sim_plugin[];")
-        self._library = dynamic.dlopen(str(BUILD / "sim/default.so"), dynamic.RTLD_NODELETE)
+        self._library = dynamic.dlopen(
+            f"{os.environ['KEYSIEVE_SIM_DIR']}/default.so", dynamic.RTLD_NODELETE
+        )
         self.plugin = ffi.cast("ksi_sim_plugin *", self._library.keysieve_sim_plugin)
         self.core = self.plugin.create()
         self.flip_sent = self.flip_received = self.reset_after = None

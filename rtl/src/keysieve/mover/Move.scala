@@ -43,5 +43,5 @@ object Word {
   def apply(): Bits = Bits(Width bits)
 
   /** Ones from bit `low` up. */
-  def from(low: UInt): Bits = Vec.tabulate(Width)(low <= _).asBits
+  def from(low: UInt): Bits = B(Width bits, default -> True) |<< low
 }

@@ -31,6 +31,7 @@ class RowAccumulator(config: TernaryConfig) extends Component {
       (step.stage(), RegNext(Vec.tabulate(lanes)(choices(_)(amount))))
   }
 
+  val wrapped = ~(B(lanes bits, default -> True) |<< step.rotation)
   val adding = step.stage()
   val closing = adding.valid && adding.last
   val outgoing = Vec.fill(lanes)(Reg(coefficient) init 0)
@@ -46,7 +47,7 @@ class RowAccumulator(config: TernaryConfig) extends Component {
   when(closing)(waiting.setAll())
 
   for (lane <- 0 until lanes) {
-    val subtract = RegNext(step.negative ^ (step.rotation > lane))
+    val subtract = RegNext(step.negative ^ wrapped(lane))
     val addend = RegNext(rotated(lane))
     val partial = Reg(coefficient) init 0
     val total = partial + Mux(subtract, ~addend, addend) + subtract.asUInt

@@ -1,0 +1,27 @@
+package keysieve.generate
+
+import keysieve.fabric.{Deframer, Framer}
+import keysieve.peks.PeksSet
+import keysieve.primitives.Target
+import keysieve.sieve.{ProbeQueue, SieveConfig}
+import spinal.core.Component
+
+// Parts of the core that sim/proofs examines alone.
+
+object FramerBlock extends Block {
+  def build(parameters: Parameters): Component = new Framer
+  def describe(parameters: Parameters): String = "Makes the reply frames of docs/protocol.md."
+}
+
+object DeframerBlock extends Block {
+  def build(parameters: Parameters): Component = new Deframer(64)
+  def describe(parameters: Parameters): String = "Takes the frames of docs/protocol.md apart."
+}
+
+object ProbequeueBlock extends Block {
+  def build(parameters: Parameters): Component =
+    new ProbeQueue(SieveConfig(PeksSet.sieved, Target.Portable, trapdoorsPerEngine = 8))
+
+  def describe(parameters: Parameters): String =
+    "Orders the probes of one ciphertext on one sieve engine, for up to 8 trapdoors."
+}

@@ -1,0 +1,23 @@
+"""A short tour of every command, and of each way to refuse one, for `make coverage`."""
+
+import sys
+
+import pytest
+
+from support import ROOT
+
+TOUR = [
+    "test_commands.py::test_selftest[sim-4]",
+    "test_search.py::test_outside_verdicts[flags0-matches-peks-1024]",
+    "test_search.py::test_random_searches[4]",
+    "test_offload.py::test_transforms[peks-1024]",
+    "test_offload.py::test_rlizard[rlizard-512]",
+    "test_offload.py::test_shake[339-128]",
+    "test_faults.py::test_a_refused_command",
+    "test_faults.py::test_part_of_a_ciphertext",
+    "test_faults.py::test_every_padding",
+    "test_faults.py::test_a_damaged_command",
+]
+
+if __name__ == "__main__":
+    sys.exit(pytest.main(["-q", *(f"{ROOT}/tests/device/{test}" for test in TOUR)]))
