@@ -22,6 +22,10 @@ void ksi_wipe(void *memory, size_t size) {
     sodium_memzero(memory, size);
 }
 
+__attribute__((noinline)) void ksi_wipe_stack(size_t size) {
+    ksi_wipe(__builtin_alloca(size), size);
+}
+
 void ksi_wipe_and_free(void *memory, size_t size) {
     if (memory) {
         ksi_wipe(memory, size);

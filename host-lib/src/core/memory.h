@@ -11,6 +11,8 @@ void *ksi_allocate(size_t count, size_t size);
 
 /* Zeroes memory in a way that the optimiser cannot remove. */
 void ksi_wipe(void *memory, size_t size);
+/* Zeroes this much of the stack below the caller, where its callees spilled their registers. */
+void ksi_wipe_stack(size_t size);
 /* Wipes, then frees, what ksi_allocate gave. Accepts NULL. */
 void ksi_wipe_and_free(void *memory, size_t size);
 

@@ -4,6 +4,9 @@
 #include "core/keccak.h"
 #include "core/memory.h"
 
+/* Of stack, for each state. A permutation leaves a late round there, and rounds can be undone. */
+#define SPILL_BYTES 640
+
 void ksi_shake128_init(ksi_shake *shake) {
     *shake = (ksi_shake){.rate = KSI_SHAKE128_RATE};
 }
@@ -58,12 +61,14 @@ static void advance_together(ksi_shake *shakes, size_t first, size_t end, size_t
         shakes[s].position = 0;
     }
     ksi_wipe(states, ways * sizeof shakes->state);
+    ksi_wipe_stack(ways * SPILL_BYTES);
 }
 
 /* Begins the next block. Several sponges also pass the transfer's; returns the bytes in those. */
 static size_t advance(ksi_shake *shakes, size_t count, transfer t) {
     if (count == 1) {
         ksi_keccak_permute(shakes->state);
+        ksi_wipe_stack(SPILL_BYTES);
         shakes->position = 0;
         return 0;
     }

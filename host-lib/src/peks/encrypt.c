@@ -84,6 +84,9 @@ static void encrypt_one(const encrypt_job *job, scratch *s, size_t i, size_t noi
     for (size_t probe = 0; probe < params->probes; probe++) {
         k[probe * KSI_PEKS_PROBE_STRIDE / 8] &= 0xfe;
     }
+    for (size_t at = 0; at < ksi_peks_a_bytes(params); at += 4 * KSI_CACHE_LINE) {
+        __builtin_prefetch(out + at, 1); /* the output is far larger than the caches */
+    }
     ksi_sample_ternary_after(&rest, &s->streams[i], s->small, n);
     ksi_ntt_forward_signed(ntt, s->r_transform, s->small);
 

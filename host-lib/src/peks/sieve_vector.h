@@ -13,6 +13,7 @@
 #define UNROLL _Pragma("GCC unroll 32")
 #define PROBES KSI_PEKS_SETS_MAX_PROBES
 #define MAX_SPACING (KSI_PEKS_MAX_N / PROBES / SLICE) /* slices between probes */
+#define RUN 8 /* slices in one turn of a loop: whole prefetch strides, and whole spacings */
 #define TILE_TRAPDOORS 2
 #define TILE (TILE_CIPHERTEXTS * TILE_TRAPDOORS)
 #define QUEUE 256 /* a power of two above TILE * PROBES, the most tests that can be waiting */
@@ -54,10 +55,14 @@ INLINE const uint8_t *upcoming(const state *s, const uint8_t *ciphertext) {
 
 /* On AMD's cores a prefetch holds one of the few first-level miss buffers, and asking for every
  * line halves the read rate. There a few lines are enough to lead the hardware's own prefetcher. */
-INLINE void prefetch_slice(const state *s, const uint8_t *ciphertext, size_t i) {
-    UNROLL for (size_t at = 3 * SLICE * i; at < 3 * SLICE * (i + 1); at += SLICE) {
-        if (at % SPARSE_PREFETCH_STRIDE == 0 || (at % KSI_CACHE_LINE == 0 && s->dense_prefetch)) {
-            __builtin_prefetch(ciphertext + at, 0, 2);
+INLINE void prefetch_run(const state *s, const uint8_t *run) {
+    if (s->dense_prefetch) {
+        UNROLL for (size_t at = 0; at < 3 * SLICE * RUN; at += KSI_CACHE_LINE) {
+            __builtin_prefetch(run + at, 0, 2);
+        }
+    } else {
+        UNROLL for (size_t at = 0; at < 3 * SLICE * RUN; at += SPARSE_PREFETCH_STRIDE) {
+            __builtin_prefetch(run + at, 0, 2);
         }
     }
 }
@@ -142,16 +147,20 @@ INLINE void probe_queued(state *s, test t, bool packed) {
     UNROLL for (size_t i = 0; PROBES_AT_ONCE == 2 && i < spacing; i++) {
         earlier[i] = load_t(words - (spacing - i) * SLICE, bytes - (spacing - i) * SLICE);
     }
-#pragma GCC unroll 64
-    for (size_t i = 0; i < n / SLICE; i++) {
-        const slice a = packed ? unpack_slice(ciphertext + 3 * SLICE * i) : unpacked[i];
-        if (PROBES_AT_ONCE == 2) {
-            multiply_add(&even[1], &odd[1], &high[1], &a, &earlier[i % spacing]);
-        }
-        earlier[i % spacing] = load_t(words + SLICE * i, bytes + SLICE * i);
-        multiply_add(&even[0], &odd[0], &high[0], &a, &earlier[i % spacing]);
+#pragma GCC unroll 2
+    for (size_t run = 0; run < n / SLICE; run += RUN) {
         if (packed) {
-            prefetch_slice(s, next, i);
+            prefetch_run(s, next + 3 * SLICE * run);
+        }
+        UNROLL for (size_t j = 0; j < RUN; j++) {
+            const size_t i = run + j;
+            const slice a = packed ? unpack_slice(ciphertext + 3 * SLICE * i) : unpacked[i];
+            t_slice *entries = &earlier[j % spacing];
+            if (PROBES_AT_ONCE == 2) {
+                multiply_add(&even[1], &odd[1], &high[1], &a, entries);
+            }
+            *entries = load_t(words + SLICE * i, bytes + SLICE * i);
+            multiply_add(&even[0], &odd[0], &high[0], &a, entries);
         }
     }
     const vec first = join(VEC(add_epi32)(even[0], odd[0]), high[0]);
@@ -177,9 +186,12 @@ INLINE void unpack(state *s, size_t count) {
     const size_t slices = s->n / SLICE;
     for (size_t c = 0; c < count; c++) {
         const uint8_t *ciphertext = ciphertext_of(s, c), *next = upcoming(s, ciphertext);
-        UNROLL for (size_t i = 0; i < slices; i++) {
+#pragma GCC unroll 1
+        for (size_t i = 0; i < slices; i++) {
+            if (i % RUN == 0) {
+                prefetch_run(s, next + 3 * SLICE * i);
+            }
             s->a[c * slices + i] = unpack_slice(ciphertext + 3 * SLICE * i);
-            prefetch_slice(s, next, i);
         }
     }
 }

@@ -49,8 +49,15 @@ static void multiply(const ksi_ntt *ntt, uint32_t *out, const uint32_t *a, const
     }
 }
 
+static void lift(const ksi_ntt *ntt, uint32_t *out, const int32_t *a) {
+    const uint32_t q = ntt->modulus.q;
+    for (size_t i = 0; i < ntt->n; i++) {
+        out[i] = ksi_mod_lift(a[i], q);
+    }
+}
+
 static const ksi_ntt_kernels *kernels(const ksi_ntt *ntt) {
-    static const ksi_ntt_kernels portable = {forward, inverse, multiply};
+    static const ksi_ntt_kernels portable = {forward, inverse, multiply, lift};
     (void)ntt; /* the AVX-512 kernels take 128 coefficients at a time */
     return KSI_CPU_PICK(&portable, &ksi_ntt_avx2, ntt->n < 128 ? &ksi_ntt_avx2 : &ksi_ntt_avx512);
 }
@@ -72,9 +79,6 @@ void ksi_ntt_multiply_add(const ksi_ntt *ntt, uint32_t *sum, const uint32_t *a, 
 }
 
 void ksi_ntt_forward_signed(const ksi_ntt *ntt, uint32_t *out, const int32_t *a) {
-    const uint32_t q = ntt->modulus.q;
-    for (size_t i = 0; i < ntt->n; i++) {
-        out[i] = ksi_mod_lift(a[i], q);
-    }
+    kernels(ntt)->lift(ntt, out, a);
     ksi_ntt_forward(ntt, out);
 }

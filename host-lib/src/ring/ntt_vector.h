@@ -8,8 +8,9 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 8")
-#define PAIRS (VEC_LANES / 4) /* of vectors in hand, to hide latency: a quarter of the registers   \
-                               */
+#define PAIRS                                                                                      \
+    (VEC_LANES / 4) /* of vectors in hand, to hide latency: a quarter of the registers             \
+                     */
 #define GROUP ((size_t)2 * PAIRS * VEC_LANES)
 
 typedef struct {
@@ -245,5 +246,12 @@ static void multiply(const ksi_ntt *ntt, uint32_t *out, const uint32_t *a, const
         const vec odd_lanes = VEC(slli_epi64)(barrett(odd(x), odd(y), m), 32);
         const vec product = fold(vec_merge(barrett(x, y, m), odd_lanes), q);
         vec_store(out + i, addend ? fold(add(product, vec_load(addend + i)), q) : product);
+    }
+}
+
+static void lift(const ksi_ntt *ntt, uint32_t *out, const int32_t *a) {
+    const vec q = splat(ntt->modulus.q);
+    for (size_t i = 0, n = ntt->n; i < n; i += VEC_LANES) {
+        vec_store(out + i, fold(add(vec_load(a + i), q), q));
     }
 }
