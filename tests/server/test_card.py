@@ -62,8 +62,8 @@ def test_the_core_answers_and_then_the_cpu_does(server, corpus, tmp_path):
     found, (warning,), stats = grep(server.url)
     assert server.traffic.stat().st_size > before + 16_000, "the scan had begun"
     assert (found, stats["device"]) == (expected, "cpu")
-    assert "the sim device was lost" in warning
-    assert "the sim device was lost" in server.log.read_text()
+    assert "the card was lost" in warning
+    assert "the card was lost" in server.log.read_text()
     assert server.request("GET", "/health").json() == {"status": "degraded"}
     assert (server.metric("device_lost"), server.metric("fallbacks_total")) == (1, 1)
 

@@ -24,11 +24,16 @@ LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 
 
 def tls_settings(folder):
-    cert, key = map(str, certificate(folder))
+    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+    for options in (
+        "-subj /CN=cluster -keyout ca.key -out ca.pem",
+        "-subj /CN=node -keyout node.key -out node.pem -CA ca.pem -CAkey ca.key"
+        " -addext basicConstraints=CA:FALSE",
+    ):
+        subprocess.run(f"{new} {options}".split(), cwd=folder, check=True, capture_output=True)
+    ca, cert, key = (str(folder / name) for name in ("ca.pem", "node.pem", "node.key"))
     roles = {role: {"cert": cert, "key": key} for role in ("scheduler", "worker", "client")}
-    return {
-        "distributed": {"comm": {"require-encryption": True, "tls": {"ca-file": cert, **roles}}}
-    }
+    return {"distributed": {"comm": {"require-encryption": True, "tls": {"ca-file": ca, **roles}}}}
 
 
 @pytest.fixture

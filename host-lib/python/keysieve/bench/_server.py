@@ -1,5 +1,6 @@
 """A server in a process of its own, on a free port of loopback."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -39,6 +40,10 @@ class ServerProcess:
             self.process.wait()
             raise KeysieveError(f"the server did not start: {self.log.read_text().strip()}")
         self._port = self.url.rpartition(":")[2]
+
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.process.pid}/stat").read_bytes().rpartition(b")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")  # utime, stime
 
     def kill(self) -> None:
         self.process.kill()

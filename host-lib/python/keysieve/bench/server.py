@@ -46,33 +46,44 @@ def _by_command(store: RemoteStore, file: Path) -> str:
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
 
 
-def _race(search: Callable[[Path], str], expected: dict[Path, str]) -> dict[str, Cell]:
-    def seconds(at_once: int) -> float:
+def _timed(server: ServerProcess, work: Callable[[], object]) -> tuple[float, float]:
+    """Median seconds: on the clock, and of the server's processors."""
+
+    def once() -> tuple[float, float]:
+        used, started = server.cpu_seconds(), time.perf_counter()
+        work()
+        return time.perf_counter() - started, server.cpu_seconds() - used
+
+    elapsed, used = zip(*(once() for _ in range(REPEATS)), strict=True)
+    return statistics.median(elapsed), statistics.median(used)
+
+
+def _race(
+    server: ServerProcess, search: Callable[[Path], str], expected: dict[Path, str]
+) -> dict[str, Cell]:
+    def search_all(at_once: int) -> None:
         with ThreadPoolExecutor(at_once) as pool:
-            started = time.perf_counter()
             if list(pool.map(search, expected)) != list(expected.values()):
                 raise KeysieveError("the server gave a wrong answer")
-            return time.perf_counter() - started
 
-    rounds = [(seconds(1), seconds(len(expected))) for _ in range(REPEATS)]
-    apart, together = map(statistics.median, zip(*rounds, strict=True))
-    return {"one_after_another_s": apart, "together_s": together, "ratio": together / apart}
+    apart, cpu_apart = _timed(server, lambda: search_all(1))
+    together, cpu_together = _timed(server, lambda: search_all(len(expected)))
+    return {
+        "one_after_another_s": apart,
+        "together_s": together,
+        "ratio": together / apart,
+        "ratio_of_server_cpu": cpu_together / cpu_apart if cpu_apart else None,
+    }
 
 
-def _pass(store: RemoteStore, key: archive.SecretKey, trapdoors: int) -> dict[str, Cell]:
-    file = archive.trapdoors(key, [f"w{i}" for i in range(trapdoors)])
-    times = []
-    for _ in range(REPEATS):
-        started = time.perf_counter()
-        stats = store.search([file]).stats
-        times.append(time.perf_counter() - started)
-    seconds = statistics.median(times)
+def _pass(server: ServerProcess, file: bytes, trapdoors: int, ciphertexts: int) -> dict[str, Cell]:
+    store = RemoteStore(server.url)
+    elapsed, used = _timed(server, lambda: store.search([file]))
     return {
         "trapdoors": trapdoors,
-        "device": stats.device,
-        "request_s": seconds,
-        "million_ciphertexts_per_s": stats.tests / trapdoors / seconds / 1e6,
-        "million_tests_per_s": stats.tests / seconds / 1e6,
+        "request_s": elapsed,
+        "server_cpu_s": used,
+        "million_tests_per_s": trapdoors * ciphertexts / elapsed / 1e6,
     }
 
 
@@ -102,16 +113,17 @@ def command(set_name: str, gigabytes: float, clients: int, device: str) -> Itera
                 expected[file] = (
                     f"{segments[record // SEGMENT_RECORDS].id}:{record % SEGMENT_RECORDS}\n"
                 )
+            batches = {n: archive.trapdoors(key, [f"w{i}" for i in range(n)]) for n in (1, 32, 128)}
             yield Table(
                 f"One pass over {report.stored_bytes / 1e9:.2f} GB: {report.keywords:,} {set_name} "
                 f"ciphertexts in {report.segments} segments",
-                [_pass(store, key, trapdoors) for trapdoors in (1, 32, 128)],
+                [_pass(server, file, count, report.keywords) for count, file in batches.items()],
             )
             ways = {"Python threads": _by_library, "`keysieve search` processes": _by_command}
             yield Table(
                 f"{clients} one-word searches",
                 [
-                    {"clients": way, **_race(functools.partial(search, store), expected)}
+                    {"clients": way, **_race(server, functools.partial(search, store), expected)}
                     for way, search in ways.items()
                 ],
                 f"Medians of {REPEATS}, with every answer checked. "

@@ -28,16 +28,15 @@ class Card:
         self._cpu = Device("cpu", threads)
         self._lock = threading.Lock()
         self._reopen_at = 0.0
-        self.name = self._device.name
+        self.name = name
         self._loss = ""
 
     def _current(self) -> tuple[Device | None, str]:
         with self._lock:
             if self._device is None and time.monotonic() >= self._reopen_at:
                 with contextlib.suppress(LibraryError):
-                    if (device := self._open()).name == self.name:  # "auto" may have found no card
-                        self._device, self._loss = device, ""
-                        log.info("the %s device is back", self.name)
+                    self._device, self._loss = self._open(), ""
+                    log.info("device %s is open again", self.name)
                 self._reopen_at = time.monotonic() + REOPEN_SECONDS
             return self._device, self._loss
 
@@ -47,8 +46,8 @@ class Card:
 
     def _excuse(self, device: Device, error: LibraryError) -> str:
         if error.name in _DECLINED:
-            return f"the {self.name} device declined ({error}); the CPU did the work"
-        notice = f"the {self.name} device was lost ({error}); the CPU did the work"
+            return f"the card declined ({error}); the CPU did the work"
+        notice = f"the card was lost ({error}); the CPU did the work"
         with self._lock:
             if self._device is device:
                 self._device, self._loss = None, notice

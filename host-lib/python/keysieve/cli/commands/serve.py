@@ -8,6 +8,7 @@ import click
 
 from keysieve._native import lib
 from keysieve.archive.store import open_store
+from keysieve.cli.options import DeviceName
 from keysieve.device import NAMES
 from keysieve.errors import KeysieveError
 from keysieve.server._listener import Listener
@@ -37,7 +38,7 @@ def _start_log(quiet: bool) -> None:
 @click.option("--tls-key", type=click.Path(), metavar="FILE", help="Its private key, as PEM.")
 @click.option(
     "--device",
-    type=click.Choice(NAMES),
+    type=DeviceName(NAMES),
     default="auto",
     help="Where to compute. The CPU stands in for a card that is lost.",
 )
