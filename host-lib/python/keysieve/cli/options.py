@@ -84,7 +84,7 @@ def compute_options(command: Callback) -> Callback:
             if show:
                 import json
 
-                if stats.get("lanes"):
+                if stats.get("lanes") and stats["device"] == "cpu":
                     stats["device"] = device.card_kind
                 stats.setdefault("seconds", time.perf_counter() - started)
                 click.echo(json.dumps(stats), err=True)
