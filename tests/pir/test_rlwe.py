@@ -28,6 +28,23 @@ def test_the_ring_is_that_of_peks_and_the_noise_is_wide_enough():
     assert math.sqrt(COINS / 2) >= 3.2
 
 
+def primal_block_size(n, q, deviation):
+    """The least BKZ block size that finds the secret, by the estimate that ML-KEM's authors use."""
+    for size in range(300, 1000):
+        delta = ((math.pi * size) ** (1 / size) * size / (2 * math.pi * math.e)) ** (
+            0.5 / (size - 1)
+        )
+        d = numpy.arange(n + 2, 5 * n)  # the lattice's dimension: n + 1 + the samples used
+        if any(deviation * math.sqrt(size) <= delta ** (2 * size - d) * q ** ((d - n - 1) / d)):
+            return size
+    return None
+
+
+def test_the_parameters_are_at_least_as_strong_as_ml_kem_512():
+    assert primal_block_size(512, 3329, math.sqrt(1.5)) == 406
+    assert primal_block_size(N, Q, math.sqrt(COINS / 2)) == 458
+
+
 def test_no_block_fails_with_a_chance_above_two_to_the_minus_64():
     """The bound of docs/pir.md, for the worst rows and every number of terms."""
     levels = 2**spec.RLWE_DIGIT_BITS

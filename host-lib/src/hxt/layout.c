@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/bytes.h"
+#include "core/ct.h"
 #include "core/keccak.h"
 #include "core/try.h"
 #include "hxt/derive.h"
@@ -62,7 +63,9 @@ uint64_t ksi_hxt_locate(const ksi_hxt_layout *layout, const ksi_aes *stag, uint3
     uint8_t blocks[KSI_HXT_TUPLE_BYTES + KSI_AES_BLOCK_BYTES];
     ksi_aes_prf(stag, blocks, place, sizeof blocks / KSI_AES_BLOCK_BYTES);
     memcpy(pad, blocks, KSI_HXT_TUPLE_BYTES);
-    return ksi_scale(ksi_load64(blocks + KSI_HXT_TUPLE_BYTES), layout->buckets);
+    uint64_t bucket = ksi_scale(ksi_load64(blocks + KSI_HXT_TUPLE_BYTES), layout->buckets);
+    KSI_DECLASSIFY(&bucket, sizeof bucket); /* building is not oblivious: see docs/hxt.md */
+    return bucket;
 }
 
 void ksi_hxt_positions(const ksi_hxt_layout *layout, uint64_t *positions, const uint8_t *xtag) {

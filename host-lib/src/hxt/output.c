@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/bytes.h"
+#include "core/ct.h"
 #include "core/memory.h"
 #include "core/try.h"
 #include "driver/crc32c.h"
@@ -32,6 +33,7 @@ void ksi_pile_free(ksi_pile *pile) {
 }
 
 static ks_status write_at(int descriptor, const uint8_t *data, size_t size, uint64_t offset) {
+    KSI_DECLASSIFY(data, size); /* the index is for the server */
     for (size_t done = 0; done < size;) {
         const ssize_t written =
             pwrite(descriptor, data + done, size - done, (off_t)(offset + done));

@@ -149,7 +149,8 @@ ks_status ksi_hxt_unseal(const uint8_t *key, uint32_t number, uint8_t *out, cons
                          size_t size) {
     uint8_t nonce[crypto_aead_chacha20poly1305_ietf_NPUBBYTES] = {0};
     ksi_store32(nonce, number);
-    return crypto_aead_chacha20poly1305_ietf_decrypt(out, NULL, NULL, in, size, NULL, 0, nonce, key)
-               ? KS_ERR_DECRYPT
-               : KS_OK;
+    int forged =
+        crypto_aead_chacha20poly1305_ietf_decrypt(out, NULL, NULL, in, size, NULL, 0, nonce, key);
+    KSI_DECLASSIFY(&forged, sizeof forged); /* the caller is told */
+    return forged ? KS_ERR_DECRYPT : KS_OK;
 }

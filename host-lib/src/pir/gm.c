@@ -102,6 +102,7 @@ static ks_status answer_span(void *context, size_t index, unsigned worker) {
             memcpy(out + bit * work->size, sum, work->size);
         }
     }
+    ksi_wipe(bytes, sizeof bytes);
     return KS_OK;
 }
 

@@ -98,6 +98,7 @@ static ks_status raise_batch(const job *work, mp_limb_t *out, size_t column, siz
     }
     ksi_residue_powers(work->ring, out, scratch->bases, scratch->exponents, size, count,
                        scratch->tables);
+    ksi_wipe(scratch->exponents, sizeof scratch->exponents);
     free(scratch);
     return KS_OK;
 }

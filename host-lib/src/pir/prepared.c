@@ -27,7 +27,11 @@ struct ks_pir_prepared {
     uint8_t *a_half; /* of every reply */
 };
 
-enum { PORTABLE_LANES = KSI_SWEEP_MAX_LANES, COEFFICIENT_BYTES = KSI_PIR_RLWE_Q_BITS / 8 };
+enum {
+    PORTABLE_LANES = KSI_SWEEP_MAX_LANES,
+    COEFFICIENT_BYTES = KSI_PIR_RLWE_Q_BITS / 8,
+    PREFETCH_TERMS = 16,
+};
 
 static void sweep_portably(uint64_t *sums, const uint32_t *tile, const uint32_t *selection,
                            size_t terms, size_t width) {
@@ -159,6 +163,9 @@ ks_bytes ks_bench_pir_memory(const ks_pir_prepared *prepared) {
 static ks_status unpack_slice(uint32_t *out, const uint8_t *in, size_t terms, size_t lanes) {
     uint32_t too_large = 0;
     for (size_t term = 0; term < terms; term++, in += KSI_RLWE_POLY_BYTES) {
+        /* The processor does not foresee this stride, and the sweep has emptied its caches. */
+        __builtin_prefetch(in + ksi_min(PREFETCH_TERMS, terms - 1 - term) * KSI_RLWE_POLY_BYTES +
+                           lanes * COEFFICIENT_BYTES);
 #pragma GCC unroll 8
         for (size_t lane = 0; lane < lanes; lane++) {
             out[term * lanes + lane] =
