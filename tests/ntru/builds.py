@@ -18,7 +18,7 @@ def _command(compiler):
         clang = ["clang", "--no-default-config", "--target=aarch64-linux-gnu"]
         clang += ["-fuse-ld=lld", "-nostdlib"]
         driver = clang if compiler == "clang" else ["aarch64-linux-gnu-gcc"]
-        return [*driver, f"--sysroot={sysroot}", "-mcpu=neoverse-v1"]
+        return [*driver, f"--sysroot={sysroot}", "-mcpu=neoverse-n1"]
     return [compiler, "-march=native", f"-I{TOOLS}/include"]
 
 
