@@ -99,10 +99,14 @@ def test_pip_install_with_real_dependencies(repository, tmp_path, route):
     if route == "sdist":
         run(sys.executable, "-m", "build", "--sdist", "-o", tmp_path, cwd=repository)
         (source,) = tmp_path.glob("*.tar.gz")
+    extras = "[server,dask]" if route == "folder" else ""
     venv.create(tmp_path / "venv", with_pip=True, symlinks=True)
-    run(tmp_path / "venv/bin/pip", "install", source, cwd=tmp_path)
+    run(tmp_path / "venv/bin/pip", "install", f"{source}{extras}", cwd=tmp_path)
     shutil.rmtree(repository)
     assert_works(tmp_path / "venv", tmp_path)
+    if extras:
+        imports = "import keysieve.server._run, keysieve.cluster"
+        run(tmp_path / "venv/bin/python", "-c", imports, cwd=tmp_path)
 
 
 def test_the_c_library(tmp_path):
