@@ -5,9 +5,9 @@
 
 #include "archive/checksum.h"
 #include "archive/dictionary.h"
-#include "archive/io.h"
 #include "archive/keywords.h"
 #include "core/bytes.h"
+#include "core/io.h"
 
 _Static_assert(KS_SEGMENT_ID_BYTES == KSI_FILES_HEADER_KEY_ID_BYTES, "it takes the key id's place");
 

@@ -5,8 +5,8 @@
 
 #include "archive/checksum.h"
 #include "archive/envelope.h"
-#include "archive/io.h"
 #include "core/bytes.h"
+#include "core/io.h"
 #include "core/memory.h"
 
 #define SLOT KSI_ARCHIVE_SLOT_BYTES

@@ -3,9 +3,9 @@
 #include "archive/checksum.h"
 #include "archive/dictionary.h"
 #include "archive/envelope.h"
-#include "archive/io.h"
 #include "archive/records.h"
 #include "core/bytes.h"
+#include "core/io.h"
 
 static ks_status verify_padding(const ks_segment *segment, uint64_t start, uint64_t end) {
     static const uint8_t zeros[KSI_ARCHIVE_ALIGNMENT];

@@ -5,10 +5,10 @@
 #include "archive/checksum.h"
 #include "archive/dictionary.h"
 #include "archive/envelope.h"
-#include "archive/io.h"
 #include "archive/keywords.h"
 #include "archive/seal.h"
 #include "core/bytes.h"
+#include "core/io.h"
 #include "core/memory.h"
 #include "core/random.h"
 

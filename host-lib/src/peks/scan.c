@@ -2,12 +2,11 @@
  * are delivered in order before the next begins, so memory stays bounded. */
 #include "peks/scan.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "core/bytes.h"
+#include "core/io.h"
 #include "core/memory.h"
 #include "core/parallel.h"
 #include "driver/card_array.h"
@@ -75,29 +74,15 @@ static void plan_wave(scan *s) {
     }
 }
 
-/* Files are read, not mapped: one that shrinks meanwhile is then an error and not a signal. */
-static ks_status read_exactly(int fd, uint8_t *out, size_t size, uint64_t offset) {
-    for (size_t done = 0; done < size;) {
-        const ssize_t got = pread(fd, out + done, size - done, (off_t)(offset + done));
-        if (got == 0) {
-            return KS_ERR_TRUNCATED;
-        }
-        if (got < 0 && errno != EINTR) {
-            return KS_ERR_IO;
-        }
-        done += got < 0 ? 0 : (size_t)got;
-    }
-    return KS_OK;
-}
-
-/* Points `data` at the piece's ciphertexts, which are read into `buffer` if they are in a file. */
+/* Points `data` at the piece's ciphertexts, which are read into `buffer` if they are in a file.
+ * Files are read, not mapped: one that shrinks meanwhile is then an error and not a signal. */
 static ks_status fetch(const scan *s, const piece *p, uint8_t *buffer, const uint8_t **data) {
     const ks_peks_range *range = &s->request->ranges[p->range];
     const uint64_t skipped = p->first * s->ciphertext_bytes;
     *data = range->data ? range->data + skipped : buffer;
     return range->data ? KS_OK
-                       : read_exactly(range->fd, buffer, p->count * s->ciphertext_bytes,
-                                      range->offset + skipped);
+                       : ksi_read_at(range->fd, buffer, p->count * s->ciphertext_bytes,
+                                     range->offset + skipped);
 }
 
 static void observe(const scan *s, const piece *p, const uint8_t *data) {

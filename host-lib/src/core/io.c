@@ -1,4 +1,4 @@
-#include "archive/io.h"
+#include "core/io.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Whole reads and writes at an offset. After KS_ERR_IO, errno says why. */
-#ifndef KSI_ARCHIVE_IO_H
-#define KSI_ARCHIVE_IO_H
+#ifndef KSI_CORE_IO_H
+#define KSI_CORE_IO_H
 
 #include <keysieve/base.h>
 
