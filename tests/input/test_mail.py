@@ -94,3 +94,21 @@ def test_maildir(tmp_path):
     records = [record for path in sources([tmp_path]) for record in read(path)]
     subjects = [dict(record.parse().fields)["subject"] for record in records]
     assert subjects == [".Sent/cur/4", "cur/1:2,S", "new/2"]
+
+
+@pytest.mark.parametrize(
+    ("transfer", "body"),
+    [
+        ("quoted-printable", b"good=\nbye caf=C3=A9 end\n"),
+        ("Quoted-Printable ", b"good= \t\r\nbye caf=C3=A9 end\r\n"),
+        ("quoted-printable", b"good=\rbye caf\xc3\xa9 end\r"),
+        ("base64", b"Z29vZGJ5ZSBj\nYWbDqSBlbmQ\n"),
+        ("base64", b"Z29vZGJ5ZQ==\nIGNhZsOpIGVuZA==\n"),
+        ("base64", b"Z29vZGJ5ZQ==\n\ncaf\xc3\xa9 end\n"),
+        ("base64", b"goodbye caf\xc3\xa9 end\n"),
+    ],
+)
+def test_sloppy_transfer_encodings_lose_no_word(transfer, body):
+    message = f"From: a\nContent-Transfer-Encoding: {transfer}\n\n".encode() + body
+    fields = dict(Record(message, MAIL).parse().fields)
+    assert fields["body"].split() == ["goodbye", "café", "end"]

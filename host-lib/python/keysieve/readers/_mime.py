@@ -22,6 +22,10 @@ _ENCODED_WORD = r"=\?([^?\s*]+)[^?\s]*\?([bBqQ])\?([^?]*)\?="
 _ENCODED_WORDS = re.compile(rf"{_ENCODED_WORD}(?:\s*{_ENCODED_WORD})*")
 _END_OF_HEADERS = re.compile(rb"\n\r?\n|\r\r")
 _FOLD = re.compile(r"[\r\n]+")
+_TRANSFER = "content-transfer-encoding"
+_SOFT_BREAK = re.compile(rb"=[ \t]*+(?:\r\n?|\n)")
+_NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/=]+")
+_PLAIN_LINE = re.compile(rb"(?:\A|[\r\n])(?:--|__|\S{1,15} \S)")  # a rule, or a short word
 # What programs mean when they name these.
 _CHARSETS = {"iso-8859-1": "", "us-ascii": "", "utf-8": "", "gb2312": "gb18030", "gbk": "gb18030"}
 _CHARSETS |= {"ks_c_5601-1987": "cp949", "shift_jis": "cp932", "windows-874": "cp874"}
@@ -87,6 +91,29 @@ def _charset(part: Message) -> str | None:
         return None
 
 
+def _payload(part: Message) -> bytes:
+    """`email` loses text at a soft break that is padded or ends in CR, and after base64 padding."""
+    transfer = part.get(_TRANSFER, "").strip().lower()
+    del part[_TRANSFER]
+    if transfer not in ("quoted-printable", "base64"):
+        part[_TRANSFER] = transfer
+    data = part.get_payload(decode=True)
+    if not isinstance(data, bytes):
+        return b""
+    if transfer == "quoted-printable":
+        return quopri.decodestring(_SOFT_BREAK.sub(b"=\n", data))
+    return _from_base64(data) if transfer == "base64" else data
+
+
+def _from_base64(data: bytes) -> bytes:
+    """Some programs pad every line, and some mailing lists add a footer of plain text."""
+    footer = _PLAIN_LINE.search(data)
+    end = footer.start() if footer else len(data)
+    pieces = _NOT_BASE64.sub(b"", data[:end]).split(b"=")
+    whole = (piece[:-1] if len(piece) % 4 == 1 else piece for piece in pieces)  # 6 bits are no byte
+    return b"".join(base64.b64decode(piece + b"==") for piece in whole) + data[end:]
+
+
 def _body(part: Message, charset: str) -> Iterator[str]:
     if part.get_content_type() == "message/rfc822" and part.is_multipart():
         for enclosed in part.get_payload():
@@ -99,10 +126,7 @@ def _body(part: Message, charset: str) -> Iterator[str]:
         "multipart",
         "message",
     ):
-        if transfer := part.get("content-transfer-encoding"):
-            part.replace_header("content-transfer-encoding", transfer.strip())
-        payload = part.get_payload(decode=True)
-        text = _text(payload if isinstance(payload, bytes) else b"", _charset(part), charset)
+        text = _text(_payload(part), _charset(part), charset)
         yield visible_text(text) if part.get_content_subtype() == "html" else text
 
 
