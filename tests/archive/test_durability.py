@@ -249,3 +249,20 @@ def test_follow_seals_after_a_time(key):
         wait_until(lambda: segment_files("store"))
         assert process.poll() is None
     assert (process.returncode, found(key, "store", "lonely")) == (0, ["lonely"])
+
+
+def test_follow_catches_up_with_rotations_that_it_did_not_see(key):
+    log, stop, notices = Path("log"), threading.Event(), []
+    stop.set()
+    Path("log.3").write_text("from before it was followed\n")
+    log.write_text("one\n")
+    ingest(key, log, follow_until=stop)
+    Path("log.2.gz").write_bytes(gzip.compress(b"one\ntwo\n"))
+    Path("log.1").write_text("three\n")
+    log.write_text("four\n")
+    for age, name in enumerate(["log", "log.1", "log.2.gz", "log.3"]):
+        os.utime(name, (0, 100 - age))
+    for _ in range(2):
+        ingest(key, log, follow_until=stop, notify=notices.append)
+        assert found(key, "store", "NOT x") == ["one", "two", "three", "four"]
+    assert len(notices) == 2

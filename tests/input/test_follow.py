@@ -29,9 +29,9 @@ def to_the_end(records):
 
 
 def test_growth_rotation_and_stop(log):
-    stop = threading.Event()
+    stop, notices = threading.Event(), []
     log.touch()
-    files = follow(log, None, stop)
+    files = follow(log, None, stop, notices.append)
     first = next(files)
     assert until_idle(first) == []
     append(log, b"one\ntw")
@@ -47,6 +47,7 @@ def test_growth_rotation_and_stop(log):
     stop.set()
     assert to_the_end(next(files)) == [b"new\n"]
     assert list(files) == []
+    assert notices == [f"{log}: the last line is unfinished, and is left for the next run"]
 
 
 def test_stopping_just_after_a_rotation_loses_nothing(log):
@@ -64,11 +65,13 @@ def test_stopping_just_after_a_rotation_loses_nothing(log):
 
 def test_truncation_is_seen_even_after_regrowth(log):
     append(log, b"old\n")
-    files = follow(log, None, threading.Event())
+    notices = []
+    files = follow(log, None, threading.Event(), notices.append)
     first = next(files)
     assert until_idle(first) == [b"old\n"]
     log.write_bytes(b"a longer line\n")
     assert to_the_end(first) == []
+    assert "truncated" in notices[0]
     assert until_idle(next(files)) == [b"a longer line\n"]
 
 

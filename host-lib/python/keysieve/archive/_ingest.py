@@ -1,5 +1,6 @@
 """From files to a store, without repeating what an earlier run has stored."""
 
+import contextlib
 import datetime
 import os
 import threading
@@ -8,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from keysieve import readers
 from keysieve._files import StrPath
-from keysieve.archive._journal import Claim, Journal, Source, default_folder
+from keysieve.archive._journal import Claim, Journal, Source, default_folder, rotations
 from keysieve.archive._writer import SEGMENT_RECORDS, IngestReport, Writer
 from keysieve.archive.errors import NotFoundError
 from keysieve.archive.keys import PublicKey
@@ -66,7 +67,25 @@ class _Run:
             self._writer.report.skipped += source.skipped
             done += size
 
+    def _was_begun(self, path: str) -> bool:
+        with contextlib.suppress(InputError):
+            first = next(readers.read(path, self._reading, lambda _: None), None)
+            return Source(path, self._known).was_begun(first)
+        return False
+
+    def _missed(self, path: str) -> list[str]:
+        """What the log has been rotated into since an earlier run left it, oldest first."""
+        if self._known and not _is_pipe(path) and not self._was_begun(path):
+            older = rotations(path)
+            for count, name in enumerate(older, 1):
+                if self._was_begun(name):
+                    return older[:count][::-1]
+        return []
+
     def follow(self, path: str, stop: threading.Event, seal_after: float) -> None:
+        for name in self._missed(path):
+            self._notify(f"{name}: catching up, since the log was rotated after the last run")
+            self.read([name], None)
         deadline = None
         for records in readers.follow(path, self._reading, stop, self._notify):
             source = Source(path, {} if _is_pipe(path) else self._known)

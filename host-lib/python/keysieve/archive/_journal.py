@@ -52,6 +52,22 @@ def _line(record: Record) -> bytes:
     return record.data.rstrip(b"\r\n") + b"\n"
 
 
+def rotations(path: str) -> list[str]:
+    """The files that logrotate has made of this one, newest first."""
+    folder, name = os.path.split(os.path.realpath(path))
+    try:
+        with os.scandir(folder) as entries:
+            found = [
+                (entry.stat().st_mtime_ns, entry.path)
+                for entry in entries
+                if entry.name != name and _ROTATED.sub("", entry.name) == name and entry.is_file()
+            ]
+    except PermissionError:  # a folder may let its files be read, and not listed
+        return []
+    # Where times are equal, a lower number is newer.
+    return [path for _, path in sorted(found, key=lambda file: (-file[0], len(file[1]), file[1]))]
+
+
 class Source:
     """One reading of a file, known by its name and its first record."""
 
@@ -74,12 +90,19 @@ class Source:
         self._hash.update(_line(record))
         self.position += 1
 
+    def _identify(self, first: Record) -> str:
+        return hashlib.sha256(self._name + b"\0" + _line(first)).hexdigest()[:_DIGITS]
+
+    def was_begun(self, first: Record | None) -> bool:
+        """Whether the store has records of the file that starts so."""
+        return first is not None and self._identify(first) in self._known
+
     def unseen(self, records: Iterable[Record | None]) -> Iterator[Record | None]:
         """The records that the store lacks. None, for "no more yet", is passed on."""
         records = iter(records)
         for first in records:
             if first is not None:
-                self.id = hashlib.sha256(self._name + b"\0" + _line(first)).hexdigest()[:_DIGITS]
+                self.id = self._identify(first)
                 records = itertools.chain([first], records)
                 yield from self._unclaimed(records, self._known.get(self.id, ()))
                 break

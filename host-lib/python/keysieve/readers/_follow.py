@@ -32,7 +32,9 @@ def _replaced(path: str, descriptor: int) -> bool:
     return current.st_size > 0 and not os.path.samestat(current, os.fstat(descriptor))
 
 
-def _file_chunks(path: str, descriptor: int, stop: threading.Event) -> Iterator[bytes]:
+def _file_chunks(
+    path: str, descriptor: int, stop: threading.Event, notify: Notify
+) -> Iterator[bytes]:
     """The file's bytes until it is replaced or truncated."""
     position, quiet_polls, last = 0, 0, b""
     end = None
@@ -43,10 +45,13 @@ def _file_chunks(path: str, descriptor: int, stop: threading.Event) -> Iterator[
             if _replaced(path, descriptor):
                 return
             yield b""  # or the readers would go on waiting for a full sample
+            if last and not last.rstrip(b"\0").endswith((b"\n", b"\r")):
+                notify(f"{path}: the last line is unfinished, and is left for the next run")
             raise _Stopped
         # Reading the last bytes again catches a truncation even if the file has regrown since.
         data = os.pread(descriptor, len(last) + CHUNK_BYTES, position - len(last))
         if not data.startswith(last):
+            notify(f"{path}: truncated; lines written just before that may not have been read")
             return
         if chunk := data[len(last) :]:
             if position == 0 and compressor(chunk):
@@ -113,6 +118,8 @@ def follow(
             if not stat.S_ISREG(os.fstat(descriptor).st_mode):
                 yield _until_stopped(_pipe_chunks(descriptor, stop), path, options, notify)
                 return
-            yield _until_stopped(_file_chunks(path, descriptor, stop), path, options, notify)
+            yield _until_stopped(
+                _file_chunks(path, descriptor, stop, notify), path, options, notify
+            )
             if stop.is_set() and not _replaced(path, descriptor):
                 return
