@@ -180,3 +180,11 @@ def test_a_search_overtaken_by_reindex_starts_again(key, monkeypatch):
 
     monkeypatch.setattr(Pass, "run", reindex_first)
     assert found(key, "store", "line") == LINES
+
+
+def test_deleting_by_query_spares_the_near_misses(key):
+    write(key, "store", ["from 10.0.0.1", "from 10.1.0.0", "other"])
+    hits = keysieve("grep", "me.key", "store", "10.0.0.1", "--json").stdout
+    assert "not a record id" in refusal("delete", "store", "-", input=hits + '{"count": 1}')
+    keysieve("delete", "store", "-", input=hits)
+    assert everything(key, "store") == [b"from 10.1.0.0\n", b"other\n"]

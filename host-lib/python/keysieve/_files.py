@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
@@ -10,6 +11,7 @@ from _keysieve.spec.files import HEADER, MAGIC, VERSION, Kind
 from keysieve.errors import FormatError, KeysieveError
 
 StrPath = str | os.PathLike[str]
+STANDARD_OUTPUT = ("-", "/dev/stdout")
 _ACRONYMS = {"PEKS", "KEM", "HXT", "SHVE", "PIR", "IBE", "ESE", "GGH"}
 
 
@@ -123,8 +125,14 @@ def _holds_a_key(path: StrPath) -> bool:
 def write_output(path: StrPath, data: bytes, *, secret: bool = False) -> None:
     """What `-o FILE` does: it replaces an old result atomically, but never a key.
 
-    A pipe or device, such as /dev/stdout, is written in place.
+    A pipe or device is written in place. `-` is standard output, and so is /dev/stdout even if
+    the shell has sent that to a file.
     """
+    if os.fspath(path) in STANDARD_OUTPUT:
+        if sys.stdout.isatty():
+            raise KeysieveError("the output is binary, and standard output is a terminal")
+        sys.stdout.buffer.write(data)
+        return
     if os.path.exists(path):
         if not stat.S_ISREG(os.stat(path).st_mode):
             with open(path, "wb") as stream:

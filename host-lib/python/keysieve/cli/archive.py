@@ -96,13 +96,25 @@ def load_secret_key(path: str, passphrase_file: str | None) -> SecretKey:
     return SecretKey.load(path, lambda: read_passphrase(passphrase_file, f"Passphrase for {path}"))
 
 
+def _id_in(line: str) -> str:
+    """Of a line that `search` or `grep --json` printed."""
+    import json
+
+    if not line.startswith("{"):
+        return line.split()[-1]
+    try:
+        return str(json.loads(line)["id"])
+    except (ValueError, KeyError, RecursionError):
+        return line
+
+
 def record_ids(arguments: Sequence[str]) -> list[RecordId]:
-    """A `-` stands for what `search` has printed to standard input."""
+    """A `-` stands for what `search` or `grep --json` has printed to standard input."""
     texts: list[str] = []
     for argument in arguments:
         if argument == "-":
             lines = sys.stdin.buffer.read().decode("utf-8-sig", "replace").splitlines()
-            texts += [line.split()[-1] for line in lines if line.strip()]
+            texts += [_id_in(line) for line in lines if line.strip()]
         else:
             texts.append(argument)
     return list(map(RecordId.parse, texts))
@@ -145,6 +157,15 @@ def show_record(record: Record, data: bytes) -> None:
         sys.stdout.buffer.flush()
     else:
         sys.stdout.buffer.write(data)
+
+
+def hint_at_operators(query: str) -> None:
+    """notmuch takes them in any case, so its users get an empty answer here that looks true."""
+    import re
+
+    unquoted = re.sub(r'"(?:[^"\\]|\\.)*+"', '""', query)
+    if word := re.search(r"(?<=\S)\s+(and|or)\s+(?=\S)", unquoted):
+        say(f"warning: {word[1]!r} is searched for as a word; the operator is {word[1].upper()}")
 
 
 def scan_counters(stats: ScanStats) -> dict[str, object]:

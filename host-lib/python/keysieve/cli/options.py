@@ -1,6 +1,7 @@
 """Options and output that several commands share."""
 
 import functools
+import os
 import time
 from collections.abc import Callable
 from typing import Any
@@ -14,7 +15,12 @@ from keysieve.device import NAMES, Device
 Callback = Callable[..., None]
 
 output_option = click.option(
-    "-o", "--output", required=True, metavar="FILE", type=click.Path(), help="Where to write."
+    "-o",
+    "--output",
+    required=True,
+    metavar="FILE",
+    type=click.Path(allow_dash=True),
+    help="Where to write; - is standard output.",
 )
 peks_set_option = click.option(
     "--set",
@@ -26,6 +32,15 @@ peks_set_option = click.option(
 )
 
 
+def _check_name(context: click.Context, parameter: click.Parameter, name: str) -> str:
+    if os.path.basename(name) in ("", ".", ".."):  # the key would be hidden, as .key
+        raise click.BadParameter(f"{name!r} lacks a file name, as in keys/me", context, parameter)
+    return name
+
+
+name_argument = click.argument("name", type=click.Path(), callback=_check_name)
+
+
 def warn(message: str) -> None:
     click.echo(f"keysieve: warning: {message}", err=True)
 
@@ -33,7 +48,7 @@ def warn(message: str) -> None:
 def warn_if_paper_set(set_name: str) -> None:
     if set_name.startswith("paper"):
         warn(
-            f"{set_name} is for reproducing the paper; it is weaker than claimed, and slow to search"
+            f"{set_name} is for reproducing the paper; it is weaker than claimed and slow to search"
         )
 
 

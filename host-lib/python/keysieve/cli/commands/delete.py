@@ -15,6 +15,9 @@ from keysieve.cli import archive
 def command(store: str, ids: tuple[str, ...]) -> None:
     """Erase records. Needs no key. An ID of - reads ids from standard input.
 
+    To erase just what a query matches, pipe in `grep --json`: for phrases, addresses and NOT,
+    `search` also lists records that do not match.
+
     Other records keep their ids. The erased ones' index entries stay until `reindex`.
     """
     doomed: dict[str, set[int]] = defaultdict(set)

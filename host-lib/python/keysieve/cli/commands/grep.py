@@ -52,6 +52,7 @@ def command(
     key = archive.load_secret_key(key_file, passphrase_file)
     with archive.progress_bar("searching") as progress:
         hits = grep(key, store, query, since=since, until=until, device=device, progress=progress)
+    archive.hint_at_operators(query)
     found = 0
     with contextlib.suppress(IncompleteError):  # `conclude` tells it in full
         for hit in hits:

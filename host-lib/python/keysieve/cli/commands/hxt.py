@@ -12,7 +12,7 @@ import click
 from keysieve import hxt, readers
 from keysieve._files import atomic_file
 from keysieve.cli.archive import count_option, counted, progress_bar, say, show_record, size_text
-from keysieve.cli.options import compute_options, warn
+from keysieve.cli.options import compute_options, name_argument, warn
 from keysieve.cli.reading import index_options, read_options
 from keysieve.device import Device
 from keysieve.errors import KeysieveError
@@ -47,7 +47,7 @@ def command() -> None:
 
 
 @command.command()
-@click.argument("name")
+@name_argument
 def keygen(name: str) -> None:
     """Write NAME.key with mode 0600. Never overwrites."""
     with atomic_file(f"{name}.key", secret=True, replace=False) as file:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 import click
 
-from _keysieve.spec import peks, rlizard
 from _keysieve.spec.archive import OPTIONS
 from _keysieve.spec.files import HEADER, VERSION, Kind
 from keysieve._files import Header, describe_kind
@@ -19,15 +18,8 @@ from keysieve.archive.keys import EPOCHS, PublicKey, SecretKey
 from keysieve.archive.queries import read_query_file
 from keysieve.archive.store import Damage, SegmentInfo, open_store
 from keysieve.cli import archive
-from keysieve.peks._format import read_header
-
-Facts = dict[str, object]
-
-_PEKS_SETS = {row.id: row.name for row in peks.SETS}
-_SETS_BY_FAMILY = {
-    **dict.fromkeys(("PEKS", "ARCHIVE", "IBE", "ESE"), _PEKS_SETS),
-    "KEM": {row.id: row.name for row in rlizard.SETS},
-}
+from keysieve.cli._explain import Facts, explain, set_of
+from keysieve.errors import FormatError
 
 
 def _span(epochs: Sequence[str | None]) -> str:
@@ -77,18 +69,15 @@ def _file(path: str) -> Facts:
             with Segment(os.dup(file.fileno()), path) as segment:
                 info = segment.info()
             return facts | {"id": info.id, **_contents([info]), "replaces": len(info.replaces)}
-        kind = Kind(header.kind) if header.kind in set(Kind) else None
-        family = kind.name.partition("_")[0] if kind else ""
-        if kind and family == "PEKS":
-            file.seek(0)
-            read_header(file, path, kind)
-    facts["set"] = _SETS_BY_FAMILY.get(family, {}).get(header.set_id, header.set_id)
-    facts |= {"key id": header.key_id.hex(), "bytes": os.path.getsize(path)}
+    if header.kind not in set(Kind):
+        raise FormatError(f"{path}: {facts['kind']}: damaged, or from a later release")
+    kind = Kind(header.kind)
+    facts |= set_of(header) | {"key id": header.key_id.hex(), "bytes": os.path.getsize(path)}
     if kind == Kind.ARCHIVE_QUERY:
         queries = read_query_file(path)[1]
         facts |= {"queries": header.items, "trapdoors": queries.trapdoor_count}
         return facts | {"epochs": _span(list(map(_epochs.to_text, queries.trapdoors)))}
-    return facts | (_key(path, kind) if kind and family == "ARCHIVE" else {"items": header.items})
+    return facts | (_key(path, kind) if kind.name.startswith("ARCHIVE") else explain(path, header))
 
 
 def _text(value: object) -> str:

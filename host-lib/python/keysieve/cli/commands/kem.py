@@ -7,9 +7,9 @@ import click
 
 from _keysieve.spec import rlizard as spec
 from _keysieve.spec.files import HEADER, Kind
-from keysieve._files import Header, write_key_pair, write_output
+from keysieve._files import STANDARD_OUTPUT, Header, write_key_pair, write_output
 from keysieve._native import lib
-from keysieve.cli.options import compute_options, output_option, warn
+from keysieve.cli.options import compute_options, name_argument, output_option, warn
 from keysieve.device import Device
 from keysieve.errors import FormatError
 from keysieve.rlizard import DEFAULT_SET, SETS, PublicKey, SecretKey, sizes
@@ -69,6 +69,16 @@ def _read_secret_key(path: str) -> SecretKey:
     return SecretKey(set_name, data)
 
 
+def check_file(path: str, kind: Kind) -> None:
+    """Raise unless it is sound, as far as that can be told without another file."""
+    if kind == Kind.KEM_PUBLIC_KEY:
+        _read_public_key(path)
+    elif kind == Kind.KEM_SECRET_KEY:
+        _read_secret_key(path)
+    else:
+        _read(path, kind)
+
+
 @click.group()
 def command() -> None:
     """Share a secret with the RLizard key encapsulation mechanism."""
@@ -83,13 +93,15 @@ def command() -> None:
     show_default=True,
     help="The RLizard parameter set.",
 )
-@click.argument("name")
-def keygen(set_name: str, name: str) -> None:
-    """Write NAME.pub, and NAME.key with mode 0600. Never overwrites."""
+@name_argument
+@compute_options
+def keygen(set_name: str, name: str, device: Device, stats: dict[str, object]) -> None:
+    """Write NAME.pub, and NAME.key with mode 0600. Never overwrites. The CPU does the work."""
     key = SecretKey.generate(set_name)
     public = _header(Kind.KEM_PUBLIC_KEY, key.public_key).pack() + bytes(key.public_key)
     secret = _header(Kind.KEM_SECRET_KEY, key.public_key).pack() + bytes(key)
     write_key_pair(name, public, secret + _checksum(secret))
+    stats.update(device="cpu", set=set_name)
     if set_name == "rlizard-512":
         warn("rlizard-512 is a reconstruction of the paper's lost set; its security is unmeasured")
 
@@ -100,6 +112,8 @@ def keygen(set_name: str, name: str) -> None:
 @compute_options
 def encaps(key_path: str, output: str, device: Device, stats: dict[str, object]) -> None:
     """Print a fresh secret in hex, and write its ciphertext."""
+    if output in STANDARD_OUTPUT:
+        raise click.BadParameter("standard output is for the secret", param_hint="-o")
     key = _read_public_key(key_path)
     ciphertext, secret = key.encapsulate(device=device)
     write_output(output, _header(Kind.KEM_CIPHERTEXT, key).pack() + ciphertext)

@@ -5,13 +5,13 @@ import click
 from keysieve._files import refuse_existing
 from keysieve.archive.keys import EPOCHS, SecretKey
 from keysieve.cli.archive import passphrase_option, read_passphrase
-from keysieve.cli.options import compute_options, peks_set_option, warn_if_paper_set
+from keysieve.cli.options import compute_options, name_argument, peks_set_option, warn_if_paper_set
 from keysieve.device import Device
 from keysieve.errors import KeysieveError
 
 
 @click.command()
-@click.argument("name", type=click.Path())
+@name_argument
 @peks_set_option
 @click.option(
     "--epochs",

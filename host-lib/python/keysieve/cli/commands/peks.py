@@ -7,7 +7,13 @@ import click
 
 from keysieve import peks
 from keysieve._files import refuse_existing, write_key_pair, write_output
-from keysieve.cli.options import compute_options, output_option, peks_set_option, warn_if_paper_set
+from keysieve.cli.options import (
+    compute_options,
+    name_argument,
+    output_option,
+    peks_set_option,
+    warn_if_paper_set,
+)
 from keysieve.device import Device
 
 words_argument = click.argument("words", metavar="WORD...", nargs=-1, required=True)
@@ -20,7 +26,7 @@ def command() -> None:
 
 @command.command()
 @peks_set_option
-@click.argument("name", type=click.Path())
+@name_argument
 @compute_options
 def keygen(set_name: str, name: str, device: Device, stats: dict[str, object]) -> None:
     """Write NAME.pub and NAME.key. The work is always the CPU's."""

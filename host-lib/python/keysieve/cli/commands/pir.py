@@ -8,7 +8,7 @@ import click
 
 from keysieve import pir, readers
 from keysieve._files import atomic_file, refuse_existing, write_output
-from keysieve.cli.options import compute_options, output_option, warn
+from keysieve.cli.options import compute_options, name_argument, output_option, warn
 from keysieve.cli.reading import notify
 from keysieve.device import Device
 from keysieve.errors import KeysieveError
@@ -50,7 +50,7 @@ def command() -> None:
     help="Ring-LWE, Goldwasser-Micali or Paillier. Only the first is post-quantum.",
 )
 @click.option("--bits", type=int, help="The modulus of gm or paillier: 2048, or by default 3072.")
-@click.argument("name")
+@name_argument
 def keygen(scheme: str, bits: int | None, name: str) -> None:
     """Write NAME.key with mode 0600. Never overwrites."""
     refuse_existing(f"{name}.key")

@@ -45,4 +45,6 @@ def command(
     key = archive.load_secret_key(key_file, passphrase_file)
     data = trapdoors(key, queries, since=since, until=until, patterns=patterns, device=device)
     write_output(output, data, secret=True)
+    for query in queries:
+        archive.hint_at_operators(query)
     stats.update(device="cpu", trapdoors=QueryFile.from_bytes(data).trapdoor_count)
