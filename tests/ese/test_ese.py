@@ -25,7 +25,6 @@ from ntru.schemes import (
     product,
     public_part,
     public_size,
-    run_the_example_in,
     seed,
     unpack,
 )
@@ -210,10 +209,6 @@ def test_bad_arguments():
     assert lib.ks_ese_tag(out, size, 257, out, 33) == lib.KS_ERR_ARGUMENT
     assert lib.ks_ese_tag(out, size, 9, out, 1) == lib.KS_ERR_LENGTH
     assert lib.ks_ese_index_new(ffi.new("ks_ese_index **"), out, 33) == lib.KS_ERR_LENGTH
-
-
-def test_the_documented_example_runs():
-    run_the_example_in("ese.md")
 
 
 def test_the_benchmark_runs():

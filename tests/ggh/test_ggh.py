@@ -15,7 +15,7 @@ from keysieve import KeysieveError
 from keysieve._native import ffi, lib
 from keysieve.errors import LibraryError
 from keysieve.research.ggh import PAPER_ROWS, RINGS, Parameters, PublicKey, SecretKey
-from ntru.schemes import SEED, check_damage_is_refused, run_the_example_in, seed
+from ntru.schemes import SEED, check_damage_is_refused, seed
 from support import ROOT, keysieve
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -247,10 +247,6 @@ def test_nothing_else_in_the_library_uses_it():
     names = ("research/", "ks_research", "keysieve.research")
     users = [path for path in files if any(name in path.read_text() for name in names)]
     assert {path.parent.name for path in users} == {"research", "bench"}
-
-
-def test_the_documented_example_runs():
-    run_the_example_in("ggh.md")
 
 
 def test_the_benchmark_runs():

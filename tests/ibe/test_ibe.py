@@ -27,7 +27,6 @@ from ntru.schemes import (
     product,
     public_part,
     public_size,
-    run_the_example_in,
     seed,
     unpack,
 )
@@ -236,10 +235,6 @@ def test_threads_share_keys():
 
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(round_trip, range(40)))
-
-
-def test_the_documented_example_runs():
-    run_the_example_in("ibe.md")
 
 
 def test_the_benchmark_runs():

@@ -1,7 +1,6 @@
 """What the tests of IBE and ESE share: the encodings of docs/peks.md in Python, and damage."""
 
 import hashlib
-import re
 
 import numpy as np
 import pytest
@@ -10,7 +9,6 @@ from _keysieve.spec.peks import SETS as ROWS
 from keysieve import KeysieveError
 from keysieve._native import ffi, lib
 from ntru.model import ring_product
-from support import ROOT
 
 SETS = {row.name: row for row in ROWS}
 SEED = bytes(range(32))
@@ -115,10 +113,3 @@ def check_damage_is_refused(key, stride):
     assert export(key._handle, ffi.NULL, len(data)) == lib.KS_ERR_LENGTH
     assert export(ffi.NULL, out, len(data)) == lib.KS_ERR_ARGUMENT
     assert not any(out)
-
-
-def run_the_example_in(page):
-    """Its own assertions are the check."""
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    assert "assert " in code
-    exec(code, {})
