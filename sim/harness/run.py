@@ -67,7 +67,7 @@ def simulate(
     model = _verilate(design, verilator)
     test = os.environ.get("PYTEST_CURRENT_TEST", block).removesuffix(" (call)")
     name = re.sub(r"\W+", "-", test.replace(".py", "")).strip("-")
-    folder = BUILD / "benches/runs" / name
+    folder = BUILD / "benches/runs" / (name + "-waves" * _WAVES)
     folder.mkdir(parents=True, exist_ok=True)
 
     seed = int(os.environ.get("SEED") or 1)
