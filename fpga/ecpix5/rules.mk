@@ -14,6 +14,9 @@ $(ECPIX5)/netlist.json: $(ECPIX5)/design.v fpga/ecp5/synthesis.py
 	@echo "Synthesising; the log is $(@D)/yosys.log" >&2
 	@$(ECPIX5_FLOW) synthesise
 
+# `make sim-device SET=ecpix5` builds this board's core for `--device sim:ecpix5`.
+$(BUILD)/plugin/ecpix5/files.f: PLUGIN_PARAMETERS = BOARD=ecpix5
+
 .PHONY: synth-ecpix5 bitstream-ecpix5 program-ecpix5
 synth-ecpix5: $(ECPIX5)/netlist.json
 	@$(ECPIX5_FLOW) resources

@@ -8,14 +8,17 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
 from amaranth import ClockDomain, Module, ResetInserter, Signal
 from amaranth.back import verilog
 from amaranth.lib.wiring import Component, In, Out
+from luna.gateware.interface import ulpi
 from luna.gateware.usb.usb2 import USBSpeed
 from luna.gateware.usb.usb2.device import USBDevice
 from luna.gateware.usb.usb2.endpoints.stream import USBStreamInEndpoint, USBStreamOutEndpoint
 from luna.gateware.usb.usb2.request import USBRequestHandler
+from ulpi_transmitter import RegisteredTransmitter
 from usb_protocol.emitters import DeviceDescriptorCollection
 from usb_protocol.types import USBRequestRecipient, USBRequestType, USBStandardRequests
 
@@ -111,20 +114,6 @@ class ReplyEndpoint(USBStreamInEndpoint):
         return ResetInserter({"usb": self.reset})(super().elaborate(platform))
 
 
-def register_transmitter(m: Any, device: Any) -> None:
-    """Puts a register between LUNA's packet logic and its ULPI translator.
-
-    Without it a dozen levels of logic lie before the pins, which must settle early in the cycle.
-    """
-    phy = device.utmi
-    valid, ready, data = Signal(), Signal(), Signal(8)
-    ahead = {"tx_valid": valid, "tx_ready": ready, "tx_data": data}
-    device.utmi = SimpleNamespace(**vars(phy) | ahead)
-    m.d.comb += ready.eq(valid & (phy.tx_ready | ~phy.tx_valid))
-    with m.If(phy.tx_ready | ~phy.tx_valid):
-        m.d.usb += [phy.tx_valid.eq(valid), phy.tx_data.eq(data)]
-
-
 class UsbDevice(Component):
     """Port names follow SpinalHDL's, for keysieve.usb.UsbDevice."""
 
@@ -168,7 +157,6 @@ class UsbDevice(Component):
         m = Module()
         m.domains.usb = domain = ClockDomain()
         m.submodules.luna = device = USBDevice(bus=self._ulpi_bus(), handle_clocking=False)
-        register_transmitter(m, device)
         link_reset = LinkReset()
         control = device.add_standard_control_endpoint(descriptors(self._serial))
         control.add_request_handler(link_reset)
@@ -209,7 +197,10 @@ def main(output: str, serial: str) -> None:
             f"SERIAL must be a letter, then letters, digits, - or _, {usb.MAX_SERIAL_BYTES} in all"
             f" at most: '{serial}'"
         )
-    Path(output).write_text(verilog.convert(UsbDevice(serial), name="UsbDevice", emit_src=False))
+    # LUNA makes its transmitter as it elaborates, and offers no way to pass another.
+    with patch.object(ulpi, "ULPITransmitTranslator", RegisteredTransmitter):
+        text = verilog.convert(UsbDevice(serial), name="UsbDevice", emit_src=False)
+    Path(output).write_text(text)
 
 
 if __name__ == "__main__":

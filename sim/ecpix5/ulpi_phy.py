@@ -89,6 +89,9 @@ class Phy:
         command = await self._command(cycles)
         if command is None:
             return None
+        if random.random() < 4 * self.pauses:  # the PHY may take the bus before it takes a command
+            await self.report(Line.SE0)
+            assert await self._step() == (command, 0)
         assert await self._step(nxt=1) == (command, 0)
         packet = bytearray([command & 0xF | ~command << 4 & 0xF0])
         while True:

@@ -12,6 +12,7 @@ from keysieve.bench.report import Cell, Table, benchmark
 from keysieve.device import NAMES, Device
 
 TRAPDOORS = 64
+CARDS = NAMES[1:-1]
 Row = dict[str, Cell]
 
 
@@ -63,12 +64,18 @@ def _batch_cycles(device: Device, work: Callable[[int], object], count: int) -> 
     return (device.describe().batch_cycles - before) % 2**32
 
 
+def _card_name(_context: click.Context, _option: click.Parameter, name: str) -> str:
+    if name.partition(":")[0] not in CARDS:
+        raise click.BadParameter(f"choose {', '.join(CARDS)}, or a name from `device list`")
+    return name
+
+
 @benchmark
-@click.option("--device", "name", type=click.Choice(NAMES[1:-1]), default="sim", show_default=True)
+@click.option("--device", "name", callback=_card_name, default="sim", show_default=True)
 @click.option("--ciphertexts", type=click.IntRange(1, 10**6), default=400, show_default=True)
 def command(name: str, ciphertexts: int) -> list[Table]:
     """Clock cycles, by a card's own counters."""
-    how = "simulated" if name == "sim" else "measured"
+    how = "simulated" if name.startswith("sim") else "measured"
     with Device(name) as device:
         scans = Table(f"Scans, with the trapdoors loaded ({how})")
         for set_name in sorted(device.describe().trapdoors):

@@ -4,11 +4,13 @@ import keysieve.core.{Core, CoreConfig}
 import spinal.core.Component
 
 object CoreBlock extends Block {
-  private def config(parameters: Parameters) = CoreConfig(
-    SieveBlock.config(parameters),
-    parameters.int("BUTTERFLIES", 8),
-    parameters.int("LANES", 16)
-  )
+  private def config(parameters: Parameters) = parameters.string("BOARD", "none") match {
+    case "none" =>
+      val sieve = SieveBlock.config(parameters)
+      CoreConfig(sieve, parameters.int("BUTTERFLIES", 8), parameters.int("LANES", 16))
+    case "ecpix5" => CoreConfig.ecpix5(parameters.target)
+    case other => throw new IllegalArgumentException(s"BOARD must be ecpix5 or none: '$other'")
+  }
 
   def build(parameters: Parameters): Component = new Core(config(parameters))
 
