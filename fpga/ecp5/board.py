@@ -13,6 +13,7 @@ class Board:
     core_clock: str  # the name of its net
     ceilings: dict[str, int]
     pin_budgets: dict[str, dict[str, float]]  # by clock: nanoseconds of `inputs` and `outputs`
+    fixed_sieve: bool = False  # by floorplan.py, which knows only the 85F
 
     @classmethod
     def load(cls, path: Path) -> "Board":

@@ -61,7 +61,8 @@ def route(netlist: Path, board: Board, seed: int, options: Sequence[str]) -> Non
     # These builds of nextpnr and ecppack see only their working folder.
     shutil.copy(board.pins, run / "pins.lpf")
     design = json.loads(netlist.read_text())
-    floorplan.fix_sieve(design["modules"][board.top])
+    if board.fixed_sieve:
+        floorplan.fix_sieve(design["modules"][board.top])
     (run / "netlist.json").write_text(json.dumps(design))
     print(f"Placing and routing; the log is {run / 'nextpnr.log'}", file=sys.stderr)
     command = [
