@@ -11,7 +11,7 @@ from keysieve.cli.commands.info import _file
 from keysieve.errors import KeysieveError
 from keysieve.readers import Record
 from support import COMMAND, ROOT, keysieve, refusal
-from support.archive import write
+from support.archive import found, write
 
 
 def test_output_to_standard_output_keeps_what_the_shell_had_there(key):
@@ -79,3 +79,9 @@ def test_kem_keygen_takes_the_options_of_a_command_that_computes():
     result = keysieve("kem", "keygen", "kem", "--device", "cpu", "--threads", 1, "--stats")
     assert json.loads(result.stderr)["device"] == "cpu"
     assert "for the secret" in keysieve("kem", "encaps", "kem.pub", "-o", "-", status=2).stderr
+
+
+def test_a_sender_needs_no_standard_streams(key):
+    Path("log").write_text("one\n")
+    subprocess.run(["sh", "-c", '"$0" ingest me.pub store log <&- >&- 2>&-', COMMAND], check=True)
+    assert found(key, "store", "one") == ["one"]

@@ -51,7 +51,15 @@ def _run() -> None:
         sys.stdout.flush()
 
 
+def _reopen_closed_streams() -> None:
+    """A daemon may start without them. A key or a segment must never get their descriptors."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode, errors="replace"))  # noqa: SIM115
+
+
 def main() -> None:
+    _reopen_closed_streams()
     gc.freeze()  # the modules loaded so far need no collecting, now or at exit
     try:
         _run()
