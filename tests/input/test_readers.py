@@ -218,3 +218,15 @@ def test_folders(tmp_path):
 
 def test_printable():
     assert printable(b"a\x1b[2J\r\tb\xc2\x9b\xe2\x80\xae\r\n") == "a\\x1b[2J\\r\tb\\x9b\\u202e\n"
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
+def test_no_later_stream_of_a_compressed_file_is_dropped(tmp_path, compress):
+    path, lines = tmp_path / "log", [b"line %d\n" % number for number in range(20_000)]
+    first, second = compress(b"".join(lines[:-1])), compress(lines[-1])
+    path.write_bytes(first + bytes(4) + second + bytes(4))
+    assert [record.data for record in read(path)] == lines
+    for damaged in (b"?" + second[1:], second[:-1]):
+        path.write_bytes(first + damaged)
+        with pytest.raises(InputError):
+            list(read(path))

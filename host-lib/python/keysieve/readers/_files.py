@@ -1,16 +1,18 @@
 """Files, folders and standard input."""
 
+import bz2
 import contextlib
 import dataclasses
-import importlib
+import gzip
 import io
+import itertools
 import lzma
 import os
 import re
 import sys
 import warnings
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -65,16 +67,40 @@ class _Rewound(io.RawIOBase):
         return len(data)
 
 
+def _pieces(stream: IO[bytes] | gzip.GzipFile) -> Iterator[bytes]:
+    return iter(lambda: stream.read(CHUNK_BYTES), b"")
+
+
+def _every_stream(chunks: Iterable[bytes], begin: Callable[[], Any]) -> Iterator[bytes]:
+    """bz2.open and lzma.open end without a word at a later stream that is damaged or padded."""
+    decompressor = None
+    for data in chunks:
+        while decompressor or (data := data.lstrip(b"\0")):
+            decompressor = decompressor or begin()
+            if output := decompressor.decompress(data, CHUNK_BYTES):
+                yield output
+            data = b""
+            if decompressor.eof:
+                data, decompressor = decompressor.unused_data, None
+            elif decompressor.needs_input:
+                break
+    if decompressor:
+        raise EOFError("it ends inside a stream")
+
+
 def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
-    chunk = stream.read(CHUNK_BYTES)
-    if module := compressor(chunk):
-        stream = importlib.import_module(module).open(io.BufferedReader(_Rewound(chunk, stream)))
-        chunk = stream.read(CHUNK_BYTES)
-        if compressor(chunk):
+    head = stream.read(CHUNK_BYTES)
+    chunks: Iterator[bytes] = itertools.chain([head], _pieces(stream)) if head else iter(())
+    if kind := compressor(head):
+        if kind == "gzip":
+            chunks = _pieces(gzip.open(io.BufferedReader(_Rewound(head, stream))))  # noqa: SIM115
+        else:
+            begin = bz2.BZ2Decompressor if kind == "bz2" else lzma.LZMADecompressor
+            chunks = _every_stream(chunks, begin)
+        if compressor(first := next(chunks, b"")):
             raise InputError("this is compressed twice: decompress it once first")
-    while chunk:
-        yield chunk
-        chunk = stream.read(CHUNK_BYTES)
+        chunks = itertools.chain([first] if first else [], chunks)
+    return chunks
 
 
 def _is_maildir(folder: Path) -> bool:
