@@ -20,8 +20,9 @@ function(keysieve_require name header package)
   target_link_libraries(keysieve_settings INTERFACE ${${name}_LIBRARY})
 endfunction()
 
-set(KEYSIEVE_SPECGEN ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/host-lib/spec
-    ${Python_EXECUTABLE} -B -m)
+# Found by the working folder: PYTHONPATH is how pip supplies cffi to an isolated build.
+set(KEYSIEVE_SPECGEN ${CMAKE_COMMAND} -E chdir ${PROJECT_SOURCE_DIR}/host-lib/spec
+    ${CMAKE_COMMAND} -E env --unset=PYTHONSAFEPATH ${Python_EXECUTABLE} -B -m)
 file(GLOB KEYSIEVE_SPECS CONFIGURE_DEPENDS host-lib/spec/*.toml host-lib/spec/specgen/*.py)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${KEYSIEVE_SPECS})
 execute_process(COMMAND ${KEYSIEVE_SPECGEN} specgen --build ${KEYSIEVE_STAGE}

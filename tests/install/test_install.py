@@ -67,9 +67,20 @@ def test_a_wheel_from_git(repository, tmp_path):
     offline = ("--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir")
     # Unoptimised, and with relative paths so that ccache knows the files again in a new folder.
     quick = ("-Ccmake.build-type=None", "-Cbuild-dir=out")
-    cache = {"CMAKE_C_COMPILER_LAUNCHER": "ccache", "CCACHE_BASEDIR": tmp_path, "TMPDIR": tmp_path}
+    settings = {
+        "CMAKE_C_COMPILER_LAUNCHER": "ccache",
+        "CCACHE_BASEDIR": tmp_path,
+        "TMPDIR": tmp_path,
+    }
     pip = (sys.executable, "-m", "pip")
-    run(*pip, "wheel", *offline, *quick, f"git+file://{repository}", cwd=tmp_path, **cache)
+    # An isolated build gets its requirements by a hook like this, so every step must keep it.
+    (hook := tmp_path / "hook").mkdir()
+    (hook / "sitecustomize.py").write_text(
+        f"import sys\nwith open('{hook}/ran', 'a') as log: print(*sys.orig_argv, file=log)\n"
+    )
+    settings["PYTHONPATH"] = hook
+    run(*pip, "wheel", *offline, *quick, f"git+file://{repository}", cwd=tmp_path, **settings)
+    assert "-m specgen.binding" in (hook / "ran").read_text()
     shutil.rmtree(repository)
     (wheel,) = tmp_path.glob(f"keysieve-{version()}-py3-none-*.whl")
     names = zipfile.ZipFile(wheel).namelist()
