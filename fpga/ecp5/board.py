@@ -9,6 +9,7 @@ from pathlib import Path
 class Board:
     top: str
     part: list[str]  # as nextpnr's options
+    options: list[str]  # more of them
     pins: Path
     core_clock: str  # the name of its net
     ceilings: dict[str, int]

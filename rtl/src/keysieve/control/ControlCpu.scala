@@ -32,16 +32,26 @@ case class RegisterAccess() extends Bundle {
   val data = Bits(32 bits)
 }
 
+/** An access holds until `done`, which brings the value read. */
+case class CpuPort() extends Bundle with IMasterSlave {
+  val access = Flow(RegisterAccess())
+  val done = Flow(Bits(32 bits))
+
+  override def asMaster(): Unit = {
+    master(access)
+    slave(done)
+  }
+}
+
+trait Cpu extends Component {
+  def io: CpuPort
+}
+
 /** The processor with its firmware and its stack. One access runs at a time, fully registered: the
   * firmware only sequences, so its speed matters less than the core's clock.
   */
-class ControlCpu extends Component {
-  val io = new Bundle {
-
-    /** Holds until `done`, which brings the value read. */
-    val access = master Flow RegisterAccess()
-    val done = slave Flow Bits(32 bits)
-  }
+class ControlCpu extends Cpu {
+  val io: CpuPort = master(CpuPort())
 
   private val cpu = new VexRiscv().setName("cpu")
   cpu.externalResetVector := ROM_BASE

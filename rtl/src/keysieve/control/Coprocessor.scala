@@ -28,8 +28,12 @@ case class TrialPort() extends Bundle with IMasterSlave {
 }
 
 /** The control CPU and what it steers: the mover, the ternary multiplier and the shared engines. */
-class Coprocessor(config: ConfirmConfig, ternaryConfig: TernaryConfig, sieveEngines: Int)
-    extends Component {
+class Coprocessor(
+    config: ConfirmConfig,
+    ternaryConfig: TernaryConfig,
+    sieveEngines: Int,
+    halfRateCpu: Boolean
+) extends Component {
   val io = new Bundle {
     val port = slave(CommandPort(Word.Width))
     val engines = master(EnginePort(config.ntt))
@@ -38,7 +42,7 @@ class Coprocessor(config: ConfirmConfig, ternaryConfig: TernaryConfig, sieveEngi
     val health = out(Reg(Health()))
   }
 
-  val cpu = new ControlCpu
+  val cpu = if (halfRateCpu) new HalfRateCpu else new ControlCpu
   val registers = new Registers(cpu.io.access, cpu.io.done, watched = io.health.testing)
   import registers.{data, written}
 

@@ -21,7 +21,14 @@ class ControlUnit(identity: BigInt) extends Component {
     val port = slave(CommandPort(width))
     val counters = in(SearchCounters())
   }
-  import io.port.{command, payload, reply, replyPayload}
+  import io.port.{command, payload, reply}
+
+  val replyPayload = Stream(Bits(width bits))
+  io.port.replyPayload << replyPayload.halfPipe()
+
+  // A command's fields settle before it is offered.
+  val empty = RegNext(command.length === 0)
+  val tooLong = RegNext(command.length > Protocol.MAX_REPLY_PAYLOAD)
 
   val identityWords = B(identity, 8 * Protocol.Identity.bytes bits).subdivideIn(width bits)
   val counterWords = io.counters.asBits.subdivideIn(width bits)
@@ -32,6 +39,7 @@ class ControlUnit(identity: BigInt) extends Component {
   val identifying = Reg(Bool())
 
   val fsm = new StateMachine {
+    setEncoding(binaryOneHot)
     val idle = makeInstantEntry()
     val announcingEcho, echoing, replying, sendingWords = new State
 
@@ -44,16 +52,16 @@ class ControlUnit(identity: BigInt) extends Component {
       goto(replying)
 
       def answerWith(bytes: Int): Unit =
-        when(command.length === 0)(header.length := bytes)
+        when(empty)(header.length := bytes)
           .otherwise(header.status := ReplyStatus.BAD_LENGTH)
 
       switch(command.opcode) {
         is(Opcode.IDENTIFY)(answerWith(Protocol.Identity.bytes))
         is(Opcode.COUNTERS)(answerWith(Protocol.Counters.bytes))
         is(Opcode.ECHO) {
-          when(command.length > Protocol.MAX_REPLY_PAYLOAD) {
+          when(tooLong) {
             header.status := ReplyStatus.BAD_LENGTH
-          } elsewhen (command.length =/= 0) {
+          } elsewhen (!empty) {
             header.status := ReplyStatus.PARTIAL
             header.length := command.length
             goto(announcingEcho)

@@ -30,7 +30,8 @@ class Core(config: CoreConfig) extends Component {
   fabric.io.commands << io.commands
   fabric.io.replies >> io.replies
 
-  val coprocessor = new Coprocessor(config.confirm, config.ternary, config.sieveEngines)
+  val coprocessor =
+    new Coprocessor(config.confirm, config.ternary, config.sieveEngines, config.halfRateCpu)
   val health = coprocessor.io.health
 
   val search = new SearchUnit(config.sieve, config.confirm)

@@ -8,7 +8,12 @@ import keysieve.spec.{Coprocessor, Field, Pcie, Protocol, Rlizard}
 import keysieve.ternary.TernaryConfig
 
 /** The shape of a core. Its link is as wide as its sieve's input. */
-case class CoreConfig(sieve: SieveConfig, butterflies: Int = 8, ternaryLanes: Int = 16) {
+case class CoreConfig(
+    sieve: SieveConfig,
+    butterflies: Int = 8,
+    ternaryLanes: Int = 16,
+    halfRateCpu: Boolean = false
+) {
   val linkWidth: Int = sieve.inputWidth
   val sieveEngines: Int = if (sieve.sieved) sieve.engines else 0
   val confirm: ConfirmConfig = ConfirmConfig(sieve.sets, sieve.target, butterflies)
@@ -38,7 +43,11 @@ object CoreConfig {
 
   /** Half the trapdoors, to fit the block RAM. Two butterflies keep up with all that USB can bring. */
   def ecpix5(target: Target): CoreConfig =
-    CoreConfig(SieveConfig(PeksSet.sieved, target, trapdoorsPerEngine = 32), butterflies = 2)
+    CoreConfig(
+      SieveConfig(PeksSet.sieved, target, trapdoorsPerEngine = 32),
+      butterflies = 2,
+      halfRateCpu = true
+    )
 
   /** The trapdoors fill an engine's block RAMs, whose number is set by the width of a row. */
   def server(engines: Int, linkWidth: Int, target: Target, dies: Int = 1): CoreConfig = {

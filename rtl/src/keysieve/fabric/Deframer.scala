@@ -41,6 +41,7 @@ class Deframer(width: Int) extends Component {
   io.payload.payload := io.input.payload
 
   val fsm = new StateMachine {
+    setEncoding(binaryOneHot)
     val start = makeInstantEntry()
     val inHeader, headerCheck, judging, inPayload, payloadCheck, holding, lost = new State
     val headerWord = Counter(headerWords)

@@ -58,7 +58,7 @@ class Fabric(width: Int, routes: Seq[Route]) extends Component {
     chosen
   }
   val reply = fromSelected(_.reply)
-  framer.io.payload << fromSelected(_.replyPayload)
+  framer.io.payload << fromSelected(_.replyPayload).pipelined(StreamPipe.FULL)
 
   val header = framer.io.header
   header.valid := False
@@ -69,6 +69,7 @@ class Fabric(width: Int, routes: Seq[Route]) extends Component {
   deframer.io.release := False
 
   val fsm = new StateMachine {
+    setEncoding(binaryOneHot)
     val announcing = makeInstantEntry()
     val idle, running, replying, finishing, complaining, halted = new State
 

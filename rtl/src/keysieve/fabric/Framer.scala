@@ -44,6 +44,7 @@ class Framer extends Component {
   val words = Stream(Fragment(Unchecked()))
 
   val fsm = new StateMachine {
+    setEncoding(binaryOneHot)
     val idle = makeInstantEntry()
     val inHeader, headerCheck, inPayload, payloadCheck = new State
     val header = RegNextWhen(io.header.payload, isActive(idle))

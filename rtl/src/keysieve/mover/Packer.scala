@@ -12,10 +12,10 @@ class Packer extends Component {
     val words = master Stream Fragment(Word())
   }
 
-  /** A field rotated to its place; the bits below `start` belong to the next word. */
+  /** A field rotated to its place. Its bits outside `thisWord` belong to the next word. */
   case class Placed() extends Bundle {
     val word = Word()
-    val start = UInt(5 bits)
+    val thisWord = Word()
     val fills = Bool()
   }
 
@@ -23,7 +23,7 @@ class Packer extends Component {
   val half = RegNext(UIntToOh(io.field.shift) |>> 1)
   val rounded = io.values
     .carrying((io.values.fragment.asUInt + half.asUInt).asBits & mask)
-    .m2sPipe()
+    .pipelined(StreamPipe.FULL)
 
   val placed = new Area {
     val start = Reg(UInt(5 bits)) init 0
@@ -35,13 +35,13 @@ class Packer extends Component {
 
     val field = Placed()
     field.word := rounded.fragment.rotateLeft(rotation)
-    field.start := start
+    field.thisWord := Word.from(start)
     field.fills := next >= Word.Width
     val stream = rounded.carrying(field).m2sPipe()
   }.stream
 
   val partial = Reg(Word()) init 0
-  val thisWord = Word.from(placed.start)
+  val thisWord = placed.thisWord
   val joined = partial | (placed.word & thisWord)
   when(placed.fire)(partial := Mux(placed.fills, placed.word & ~thisWord, joined))
   io.words << placed.carrying(joined).takeWhen(placed.fills).s2mPipe().m2sPipe()

@@ -94,11 +94,13 @@ class NttEngine(config: NttConfig) extends Component {
     place.onB := False
     place.word.setAsReg()
     val lastWord = Reg(config.WordIndex)
+    val logLengths = Vec(jobs.map { job =>
+      RegNext(job.logN - job.logSpacing.andMask(job.is(Op.INVERSE, Op.CONVOLVE)))
+    })
     when(!storing) {
       storing := in(Phase.STORING)
       place.word := 0
-      val spaced = job.is(Op.INVERSE, Op.CONVOLVE)
-      lastWord := config.lastWord(job.logN - job.logSpacing.andMask(spaced))
+      lastWord := config.lastWord(logLengths(workspace))
     }
 
     // A wipe's zeros pass through the buffer too, marked as `last`, and are dropped after it.

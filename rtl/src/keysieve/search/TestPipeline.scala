@@ -131,7 +131,7 @@ class TestPipeline(config: SieveConfig, confirmConfig: ConfirmConfig) extends Co
 
   io.verdict << confirm.io.tests.verdict.halfPipe()
   io.confirming << dispatch.pending.io.pop.asFlow
-  dispatch.pending.io.pop.ready := io.verdict.lastFire
+  dispatch.pending.io.pop.ready := RegNext(io.verdict.lastFire, init = False)
 }
 
 object TestPipeline {

@@ -4,7 +4,7 @@ import spinal.core._
 import spinal.lib._
 
 /** Puts back-pressure on a pipeline that cannot stall: a request is issued only when there is room
-  * for its answer. Requests flow at full rate if `depth` exceeds the pipeline's latency by three.
+  * for its answer. Requests flow at full rate if `depth` exceeds the pipeline's latency by four.
   */
 class CreditBuffer[T <: Data](answer: HardType[T], depth: Int) extends Component {
   require(isPow2(depth))
@@ -20,7 +20,7 @@ class CreditBuffer[T <: Data](answer: HardType[T], depth: Int) extends Component
   queue.io.push << io.returned.toStream
   io.answers << queue.io.pop.m2sPipe()
 
-  val owed = CounterUpDown(2 * depth, io.issued, queue.io.pop.fire)
+  val owed = CounterUpDown(2 * depth, io.issued, RegNext(queue.io.pop.fire) init False)
   io.room := !owed.value.msb
 }
 
