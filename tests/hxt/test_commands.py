@@ -44,7 +44,7 @@ def test_an_index_for_one_protocol_replaces_another():
 
 def test_refusals(folder):
     shutil.copy(VECTORS / "hxt/alice.hxt", "index")
-    keysieve("hxt", "keygen", "other")
+    keysieve("hxt", "keygen", "other", "--device", "cpu")
     assert stat.S_IMODE((folder / "other.key").stat().st_mode) == 0o600
     before = {path: path.read_bytes() for path in folder.iterdir()}
     for arguments, words in [
@@ -52,7 +52,7 @@ def test_refusals(folder):
         ("build me.key index a.log", "index: already exists"),
         ("build me.key a.log b.csv --replace", "a.log: not an HXT index"),
         ("build me.key new a.log missing", "missing: No such file"),
-        ("build index new a.log", "index: the wrong kind"),
+        ("build index new a.log", "index: wrong kind of file: HXT index, not HXT key"),
         ("search other.key index fox", "built with a different key"),
         ("search me.key me.key fox", "me.key: not an HXT index"),
     ]:

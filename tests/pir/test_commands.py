@@ -41,7 +41,7 @@ def test_a_short_last_block_is_pointed_out_and_can_be_avoided():
 
 def test_refusals(folder):
     for name in ("me", "other"):
-        keysieve("pir", "keygen", name)
+        keysieve("pir", "keygen", name, "--device", "cpu")
     fetch(2, 1)
     keysieve("pir", "query", "me.key", "--k", 2, "--index", 6, "-o", "beyond")
     (folder / "cut").write_bytes((folder / "query").read_bytes()[:-1])
@@ -52,7 +52,7 @@ def test_refusals(folder):
         ("query rows --k 2 --index 0 -o out", "rows: not a keysieve file"),
         ("answer rows beyond -o out", "rows: has 5 rows, but the query's block begins at row 6"),
         ("answer rows cut -o out", "cut: truncated"),
-        ("answer rows answer -o out", "answer: the wrong kind"),
+        ("answer rows answer -o out", "answer: wrong kind of file: PIR answer, not PIR query"),
         ("answer rows query -o rows", "rows: holds the rows"),
         ("answer missing query -o out", "missing: No such file"),
         ("decode other.key answer --index 1", "answer: made for a different key"),

@@ -60,6 +60,13 @@ class Header(NamedTuple):
         return cls(found, set_id, HEADER.raw(data, "key_id"), count)
 
 
+def read_whole(path: StrPath, kind: Kind) -> bytes:
+    """A file of this kind. Of any other, only the header is read."""
+    with open(path, "rb") as file:
+        Header.parse(header := file.read(HEADER.size), path, kind)
+        return header + file.read()
+
+
 def sync_folder(folder: StrPath) -> None:
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:

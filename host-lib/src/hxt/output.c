@@ -1,10 +1,8 @@
 #include "hxt/output.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "core/bytes.h"
 #include "core/ct.h"
+#include "core/io.h"
 #include "core/memory.h"
 #include "core/try.h"
 #include "driver/crc32c.h"
@@ -32,18 +30,9 @@ void ksi_pile_free(ksi_pile *pile) {
     *pile = (ksi_pile){0};
 }
 
-static ks_status write_at(int descriptor, const uint8_t *data, size_t size, uint64_t offset) {
+static ks_status publish(int descriptor, const uint8_t *data, size_t size, uint64_t offset) {
     KSI_DECLASSIFY(data, size); /* the index is for the server */
-    for (size_t done = 0; done < size;) {
-        const ssize_t written =
-            pwrite(descriptor, data + done, size - done, (off_t)(offset + done));
-        if (written > 0) {
-            done += (size_t)written;
-        } else if (written == 0 || errno != EINTR) {
-            return KS_ERR_IO;
-        }
-    }
-    return KS_OK;
+    return ksi_write_at(descriptor, data, size, offset);
 }
 
 static ks_status flush(ksi_hxt_output *output) {
@@ -57,8 +46,8 @@ static ks_status flush(ksi_hxt_output *output) {
                     ksi_crc32c(0, output->pages + at, ksi_min(KSI_HXT_PAGE_BYTES, size - at)));
     }
     output->waiting = 0;
-    return write_at(output->descriptor, output->pages, size,
-                    KSI_HXT_HEAD_BYTES + output->size - size);
+    return publish(output->descriptor, output->pages, size,
+                   KSI_HXT_HEAD_BYTES + output->size - size);
 }
 
 ks_status ksi_hxt_output_write(ksi_hxt_output *output, const void *data, size_t size) {
@@ -76,7 +65,7 @@ ks_status ksi_hxt_output_write(ksi_hxt_output *output, const void *data, size_t 
 
 ks_status ksi_hxt_output_finish(ksi_hxt_output *output, const uint8_t *head) {
     KSI_TRY(flush(output));
-    KSI_TRY(write_at(output->descriptor, output->checksums.data, output->checksums.size,
-                     KSI_HXT_HEAD_BYTES + output->size));
-    return write_at(output->descriptor, head, KSI_HXT_HEAD_BYTES, 0);
+    KSI_TRY(publish(output->descriptor, output->checksums.data, output->checksums.size,
+                    KSI_HXT_HEAD_BYTES + output->size));
+    return publish(output->descriptor, head, KSI_HXT_HEAD_BYTES, 0);
 }

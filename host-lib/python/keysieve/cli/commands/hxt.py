@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from _keysieve.spec.files import Kind
 from keysieve import hxt, readers
-from keysieve._files import atomic_file
+from keysieve._files import atomic_file, read_whole
 from keysieve.cli.archive import count_option, counted, progress_bar, say, show_record, size_text
 from keysieve.cli.options import compute_options, name_argument, warn
 from keysieve.cli.reading import index_options, read_options
@@ -26,7 +27,7 @@ index_argument = click.argument("index", type=click.Path(readable=False))
 
 
 def _load_key(path: str) -> hxt.Key:
-    return hxt.Key(Path(path).read_bytes(), name=path)
+    return hxt.Key(read_whole(path, Kind.HXT_KEY), name=path)
 
 
 def _counts_folder(key_path: str) -> str:
@@ -48,10 +49,12 @@ def command() -> None:
 
 @command.command()
 @name_argument
-def keygen(name: str) -> None:
+@compute_options
+def keygen(name: str, device: Device, stats: dict[str, object]) -> None:
     """Write NAME.key with mode 0600. Never overwrites."""
     with atomic_file(f"{name}.key", secret=True, replace=False) as file:
         file.write(bytes(hxt.Key.generate()))
+    stats["device"] = "cpu"
 
 
 @command.command()

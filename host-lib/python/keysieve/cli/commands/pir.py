@@ -6,8 +6,9 @@ from pathlib import Path
 
 import click
 
+from _keysieve.spec.files import Kind
 from keysieve import pir, readers
-from keysieve._files import atomic_file, refuse_existing, write_output
+from keysieve._files import atomic_file, read_whole, refuse_existing, write_output
 from keysieve.cli.options import compute_options, name_argument, output_option, warn
 from keysieve.cli.reading import notify
 from keysieve.device import Device
@@ -20,7 +21,7 @@ index_option = click.option(
 
 
 def _load_key(path: str) -> pir.SecretKey:
-    return pir.SecretKey(Path(path).read_bytes(), name=path)
+    return pir.SecretKey(read_whole(path, Kind.PIR_SECRET_KEY), name=path)
 
 
 def _read_block(path: str, block: pir.Block) -> list[bytes]:
@@ -51,12 +52,16 @@ def command() -> None:
 )
 @click.option("--bits", type=int, help="The modulus of gm or paillier: 2048, or by default 3072.")
 @name_argument
-def keygen(scheme: str, bits: int | None, name: str) -> None:
+@compute_options
+def keygen(
+    scheme: str, bits: int | None, name: str, device: Device, stats: dict[str, object]
+) -> None:
     """Write NAME.key with mode 0600. Never overwrites."""
     refuse_existing(f"{name}.key")
     key = pir.SecretKey.generate(scheme, bits)
     with atomic_file(f"{name}.key", secret=True, replace=False) as file:
         file.write(bytes(key))
+    stats.update(device="cpu", scheme=scheme)
 
 
 @command.command()
@@ -99,7 +104,7 @@ def answer(
     rows_path: str, path: str, output: str, device: Device, stats: dict[str, object]
 ) -> None:
     """Server: answer the query in FILE from ROWS, a text file of one row a line."""
-    message = Path(path).read_bytes()
+    message = read_whole(path, Kind.PIR_QUERY)
     block = pir.block_of(message, name=path)
     rows = _read_block(rows_path, block)
     if Path(rows_path).is_file() and Path(output).exists() and Path(output).samefile(rows_path):
@@ -119,7 +124,7 @@ def answer(
 def decode(key_path: str, path: str, index: int, device: Device, stats: dict[str, object]) -> None:
     """Client: print row I from the answer in FILE."""
     key = _load_key(key_path)
-    row = key.decode(Path(path).read_bytes(), index, device=device, name=path)
+    row = key.decode(read_whole(path, Kind.PIR_ANSWER), index, device=device, name=path)
     sys.stdout.buffer.write(readers.printable(row).encode() if sys.stdout.isatty() else row)
     sys.stdout.buffer.write(b"\n")
     stats.update(device="cpu", scheme=key.scheme)
