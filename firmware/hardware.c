@@ -59,10 +59,10 @@ void shake_begin(uint32_t kind, uint32_t bytes) {
 
 void hash_begin(const char *domain, uint32_t bytes) {
     uint32_t words[2] = {0, 0};
-    for (unsigned i = 0; i < sizeof words; i++) {
+    for (unsigned i = 0; i < KSI_DOMAIN_BYTES; i++) {
         ((char *)words)[i] = domain[i];
     }
-    shake_begin(KSI_COPROCESSOR_SHAKE_SHAKE256, sizeof words + bytes);
+    shake_begin(KSI_COPROCESSOR_SHAKE_SHAKE256, KSI_DOMAIN_BYTES + bytes);
     copy(ramp(words[0], words[1] - words[0]), TO(SHAKE), 2);
 }
 

@@ -26,7 +26,7 @@ static void finish(const ksi_peks_params *set, uint32_t address, end sink, uint3
          count);
 }
 
-static void encrypt(batch *work, const ksi_peks_params *set, uint32_t word_bytes) {
+static void encrypt_word(batch *work, const ksi_peks_params *set, uint32_t word_bytes) {
     const uint32_t k_bytes = set->b_count / 8, b_bytes = ksi_peks_b_bytes(set);
     hash_begin(KSI_PEKS_DOMAIN_H1, KSI_PEKS_KEY_ID_BYTES + word_bytes);
     copy(load(KEY_ID), TO(SHAKE), KSI_PEKS_KEY_ID_BYTES / 4);
@@ -70,7 +70,7 @@ uint32_t run_peks_encrypt(batch *work) {
         if (!has_words(work, words_in(word_bytes) + KSI_COPROCESSOR_COINS_BYTES / 4)) {
             return STATUS(BAD_LENGTH);
         }
-        encrypt(work, set, word_bytes);
+        encrypt_word(work, set, word_bytes);
     }
     return final_status(work);
 }

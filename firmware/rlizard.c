@@ -45,7 +45,7 @@ static void emit(const scheme *s, end source, end operation, uint32_t bits, uint
     }
 }
 
-static void encrypt(const scheme *s) {
+static void encrypt_delta(const scheme *s) {
     ternary_multiply(s->log_n, load(R), s->set->r_weight, A, PRODUCT);
     emit(s, load(PRODUCT), APPLY(COPY), s->set->p_bits, 0);
     ternary_multiply(s->log_n, load(R), s->set->r_weight, B, PRODUCT);
@@ -72,7 +72,7 @@ static void encapsulate(const scheme *s) {
     }
     REGISTER(SPAN) = s->set->n;
     copy(FROM(TERMS), packed(store(R), 16, 0), s->set->r_weight);
-    encrypt(s);
+    encrypt_delta(s);
 }
 
 static void send_secret(const scheme *s) {
@@ -118,7 +118,7 @@ static uint32_t run_encrypt(batch *work, const scheme *s) {
         if (!receive(work, R, s->set->r_weight / 2)) {
             return STATUS(BAD_LENGTH);
         }
-        encrypt(s);
+        encrypt_delta(s);
         answer(work, 4 * (s->c1 + s->c2));
         copy(load(CIPHERTEXT), TO(LINK), s->c1 + s->c2);
     }

@@ -9,8 +9,9 @@ from pathlib import Path
 COSTS: dict[str, dict[str, float]] = {
     "LUTs": {
         **{f"LUT{inputs}": 1 for inputs in range(1, 7)},
-        **{"INV": 1, "SRL16E": 1, "SRLC32E": 1, "RAM32M": 4, "RAM64M": 4},
-        **{"RAM64X1D": 2, "RAM128X1D": 4, "RAM256X1S": 4},
+        **dict.fromkeys(("INV", "SRL16E", "SRLC32E"), 1),
+        **dict.fromkeys(("RAM32M", "RAM64M", "RAM128X1D", "RAM256X1S"), 4),
+        "RAM64X1D": 2,
     },
     "registers": {"FDRE": 1, "FDSE": 1},
     "DSPs": {"DSP48E1": 1},

@@ -25,7 +25,7 @@ def run_yosys(sources: Sequence[Path], top: str, folder: Path, write: str) -> No
         f"synth_ecp5 -top {top} -run :coarse",
         "proc",
         "setattr -unset keep_hierarchy",  # SpinalHDL sets it on synchronisers, for Vivado
-        # ABC lets every path grow as deep as the deepest, so the slow clocks' logic is mapped apart.
+        # ABC lets every path grow as deep as the deepest, so slow clocks' logic is mapped apart.
         *(f"setattr -mod -set keep_hierarchy 1 {module}" for module in slow),
         f"setattr -set {_REGISTER_MARK} 1 t:$*dff %co:+[Q] w:* %i",
         # Wide LUTs more than double Keccak, which then does not route. The last step would

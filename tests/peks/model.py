@@ -1,4 +1,4 @@
-"""NTRU-PEKS as docs/peks.md defines it, written for plainness and sharing no code with the library."""
+"""NTRU-PEKS as docs/peks.md defines it, written plainly, sharing no code with the library."""
 
 import hashlib
 import itertools

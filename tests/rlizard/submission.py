@@ -1,6 +1,7 @@
 """The known answers of RLizard's NIST submission, in the library's terms.
 
-The submission hashes with TupleHash and samples r by rejection, so only its arithmetic carries over.
+The submission hashes with TupleHash and samples r by rejection, so only its arithmetic
+carries over.
 """
 
 from typing import NamedTuple
