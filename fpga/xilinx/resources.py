@@ -51,7 +51,7 @@ def synthesise(folder: Path) -> None:
 
 
 def _is_registered(cell: dict[str, Any]) -> bool:
-    value = cell["parameters"].get(_OUTPUT_REGISTER[cell["type"]], "0")
+    value: str = cell["parameters"].get(_OUTPUT_REGISTER[cell["type"]], "0")
     return value.strip() == "TRUE" or value.lstrip("0") == "1"
 
 
