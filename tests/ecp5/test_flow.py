@@ -35,6 +35,7 @@ endmodule
 BOARD = """
 top = "Top"
 part = ["--25k", "--package", "CABGA256", "--lpf-allow-unconstrained"]
+options = []
 pins = "pins.lpf"
 core_clock = "clock"
 pin_budgets = {}
