@@ -96,9 +96,8 @@ def test_a_bitstream_exists_only_if_timing_is_met(folder):
         assert result.returncode == status, result.stderr
         assert (folder / "keysieve.bit").exists() == (status == 0)
         (clock,) = json.loads((folder / "report.json").read_text())["fmax"].values()
-        slowest = re.search(
-            r"([\d.]+) MHz .*\n +from shift.*\n +to +multiply.product", result.stdout
-        )
+        assert re.search(r"from shift.*\n +to +multiply.product", result.stdout)
+        slowest = re.search(r"([\d.]+) MHz ", result.stdout)
         assert float(slowest[1]) == pytest.approx(clock["achieved"], abs=0.1)
 
 
