@@ -20,7 +20,7 @@ Pins = dict[str, str]
 
 def read_manifest() -> dict[str, Pins]:
     """The manifest keeps to the part of TOML that is also INI: tomllib needs Python 3.11."""
-    manifest = configparser.ConfigParser()
+    manifest = configparser.ConfigParser(inline_comment_prefixes="#")
     manifest.read(Path(__file__).with_name("toolchain.toml"))
     return {
         section: {name: version.strip('"') for name, version in manifest[section].items()}
