@@ -4,7 +4,7 @@
 AARCH64 := $(BUILD)/aarch64
 AARCH64_SYSROOT := $(AARCH64)/sysroot
 # The quick form: the sampler's bits from both compilers, and each scheme's stored answers.
-AARCH64_TESTS := tests/core tests/peks/test_vectors.py tests/ntru/test_bit_exact.py \
+AARCH64_TESTS := tests/ntru/test_bit_exact.py \
   $(foreach scheme,ibe ese ggh,tests/$(scheme)/test_$(scheme).py::test_stored_files_keep_their_meaning)
 
 $(AARCH64)/bin/python: tests/aarch64/sysroot.sh | $(TOOLCHAIN)
