@@ -44,7 +44,7 @@ def synthesise(folder: Path) -> None:
         "write_json netlist.json"
     )
     subprocess.run(
-        ["yosys", "-qq", "-w", "parallel_case", "-l", "yosys.log", "-p", script],
+        ["yosys", "-qq", "-w", "parallel_case|Resizing cell port", "-l", "yosys.log", "-p", script],
         cwd=folder,
         check=True,
     )

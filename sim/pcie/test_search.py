@@ -9,7 +9,7 @@ import cocotb
 import pytest
 from cocotb.utils import get_sim_time
 
-from _keysieve.spec import pcie, protocol
+from _keysieve.spec import pcie, protocol, speed
 from _keysieve.spec.files import HEADER
 from _keysieve.spec.peks import SETS
 from _keysieve.spec.protocol import Opcode, ReplyStatus
@@ -21,7 +21,7 @@ from support import VECTORS, internals
 
 LATE = Link(latency_ns=1000)
 LEAST_SHARE_OF_LINK = 0.85
-MOST_CYCLES_PER_TEST = 1.7
+MOST_CYCLES_PER_TEST = 1.7  # on 16 engines
 BUFFER_BYTES = 1 << 17  # as the driver's
 
 
@@ -110,7 +110,7 @@ async def timed_scan(card, row, trapdoors, ciphertexts):
 
 @cocotb.test()
 async def searches_and_their_speed(dut):
-    """One test for all, since the core tests itself for 50,000 cycles after each reset."""
+    """One test for all, since the core tests itself at length after each reset."""
     host = await Host.booted(dut, LATE)
     rings = Rings(host)
     await rings.start()
@@ -134,9 +134,14 @@ async def searches_and_their_speed(dut):
         shares.append(report(f"{row.name}, one trapdoor, share of the link", share))
     assert min(shares) >= LEAST_SHARE_OF_LINK
 
-    if engines >= 16:
-        trapdoors, count = 16 * engines, 40
-        elapsed, _ = await timed_scan(card, sets["peks-1024"], trapdoors, count)
+    if engines < 16:
+        return
+    trapdoors = 16 * engines
+    for modelled in speed.SETS:
+        row = sets[modelled.name]
+        count = 100 if row.n == 1024 else 40
+        elapsed, _ = await timed_scan(card, row, trapdoors, count)
         cycles = elapsed * pcie.CLOCK_MHZ / 1000 / (trapdoors * count)
-        report(f"peks-1024, {trapdoors} trapdoors, cycles a test", cycles)
-        assert cycles <= MOST_CYCLES_PER_TEST * 16 / engines
+        report(f"{row.name}, {trapdoors} trapdoors, cycles a test", cycles)
+        assert row.name != "peks-1024" or cycles * engines <= MOST_CYCLES_PER_TEST * 16
+        assert cycles * engines == pytest.approx(modelled.engine_cycles, rel=0.1)

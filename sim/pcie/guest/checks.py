@@ -158,8 +158,8 @@ def check_a_lost_card_fails_the_whole_search():
 
 def check_auto_follows_the_model():
     """The cards claim 16 engines each, and the guest has only the portable kernels."""
-    one = peks.Trapdoors.load(VECTORS / "peks-1024.trapdoors")
-    asked = one.data * 128
+    words = peks.Trapdoors.load(VECTORS / "peks-1024.words.trapdoors")
+    asked = words.data[:2048] * 512
     device, stats = Device("auto", 1), ffi.new("ks_peks_stats *")
     stop_at_once = ffi.callback("ks_peks_sink", lambda *_: 1)
 
@@ -179,14 +179,13 @@ def check_auto_follows_the_model():
 
     key = peks.PublicKey.load(VECTORS / "peks-1024.pub")
     stored = key.encrypt([b"%d" % i for i in range(40)] + [b"w3"])
-    words = peks.Trapdoors.load(VECTORS / "peks-1024.words.trapdoors")
     many = peks.Trapdoors(
         words.set_name, words.key_id, words.data[:2048] * 63 + words.data[6144:8192]
     )
     found = []
     assert peks.scan(many, stored, found.extend, device=device).lanes == 2 * LANES
     assert [(match.ciphertext, match.trapdoor) for match in found] == [(40, 63)]
-    assert peks.scan(one, stored, found.extend, device=device).lanes == 0
+    assert peks.scan(words, stored, found.extend, device=device).lanes == 0
 
 
 if __name__ == "__main__":

@@ -52,7 +52,6 @@ for module in {" ".join(module.name for module in modules)}; do /busybox insmod 
 /busybox mount -t proc proc /host/proc
 /busybox mount -t sysfs sysfs /host/sys
 /busybox mount -t devtmpfs dev /host/dev
-/busybox mount -t tmpfs shm /host/dev/shm
 /busybox mount -t devtmpfs dev /dev
 export IOMMU_ROOT=$(/busybox devmem {IOMMU_ROOT_REGISTER:#x})
 /busybox chroot /host {shlex.join(map(str, command))}
@@ -71,7 +70,7 @@ def run(folder, cards, script, environment):
     """The console's output, after the guest has run a Python script as root and powered off."""
     assert shutil.which("qemu-system-x86_64"), "needs QEMU (Debian: qemu-system-x86)"
     assert DEBIAN.exists(), "needs the guest's kernel: run `make test-pcie`"
-    settings = {"PYTHONPATH": os.environ["PYTHONPATH"], "TMPDIR": "/dev/shm", **environment}
+    settings = {"PYTHONPATH": os.environ["PYTHONPATH"], **environment}
     python = ["/usr/bin/env", *(f"{k}={v}" for k, v in settings.items()), sys.executable, "-u"]
     command = [
         *(
