@@ -20,3 +20,12 @@ soak-pcie: host $(GENERATOR)
 	@$(PY) -m pytest -m soak --timeout 0 --capture=no sim/pcie
 
 soak: $(if $(ARGS),,soak-pcie)
+
+.PHONY: lint-pcie
+lint-pcie: $(GENERATOR)
+	@for width in 256 512; do \
+	  $(GENERATE) dma $(BUILD)/lint-dma WIDTH=$$width > /dev/null && verilator --lint-only -Wall \
+	    --quiet --top-module Dma rtl/waivers.vlt -f $(BUILD)/lint-dma/files.f || exit 1; \
+	done
+
+LINT_TARGETS += lint-pcie

@@ -252,6 +252,7 @@ async def a_process_that_dies_in_mid_transfer_stops_the_card(dut):
     for tag, request in enumerate(card.host.block.active_request):
         if request:
             card.host.time_out(tag)
+    await Timer(1, "us")  # a real hard block has timed them out before the card gives up
     await card.host.function.set_master()
     await card.start()
     await card.both_ways()

@@ -120,8 +120,11 @@ class Ram(width: Int, depth: Int, target: Target, use: RamUse = RamUse.Ordinary)
 
   /** 4,096 words of 72 bits. Port A reads and port B writes. */
   private def uram288(data: Bits, tier: Int): Bits = {
-    val unused =
-      Seq("RST", "INJECT_SBITERR", "INJECT_DBITERR").flatMap(p => Seq(s"${p}_A", s"${p}_B"))
+    val cascade = Seq("ADDR" -> 23, "BWE" -> 9, "DIN" -> 72, "DOUT" -> 72) ++
+      Seq("DBITERR", "EN", "RDACCESS", "RDB_WR", "SBITERR").map(_ -> 1)
+    val unusedOnEachPort = cascade.map { case (bus, bits) => s"CAS_IN_$bus" -> bits } ++
+      Seq("RST", "INJECT_SBITERR", "INJECT_DBITERR").map(_ -> 1)
+    val unused = for ((bus, bits) <- unusedOnEachPort; port <- "AB") yield s"${bus}_$port" -> bits
     val cell = Description(
       "URAM288",
       Seq("OREG_A" -> "TRUE"),
@@ -132,7 +135,7 @@ class Ram(width: Int, depth: Int, target: Target, use: RamUse = RamUse.Ordinary)
         ("DIN_B", 72, data),
         ("EN_B", 1, (io.write.valid && tierOf(io.write.address) === tier).asBits),
         ("BWE_B", 9, B"9'x1ff")
-      ) ++ zero("DIN_A" -> 72, "BWE_A" -> 9) ++ low("RDB_WR_A" +: "SLEEP" +: unused: _*) ++
+      ) ++ zero("DIN_A" -> 72, "BWE_A" -> 9) ++ zero(unused: _*) ++ low("RDB_WR_A", "SLEEP") ++
         high("EN_A", "RDB_WR_B", "OREG_CE_A", "OREG_CE_B", "OREG_ECC_CE_A", "OREG_ECC_CE_B"),
       Seq("DOUT_A" -> 72)
     )
