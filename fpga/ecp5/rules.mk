@@ -1,3 +1,3 @@
 .PHONY: test-netlist
-test-netlist: host $(GENERATOR) ## Run the benches of the sieve and the NTT on their ECP5 netlists
+test-netlist: host $(GENERATOR) ## Run benches on ECP5 netlists [ARGS="-m soak" for the sieve's]
 	@$(PY) -m pytest -n $(JOBS) --dist worksteal sim/netlist $(ARGS)

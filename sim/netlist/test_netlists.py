@@ -58,6 +58,8 @@ def test_ntt():
     on_netlist("ntt", prepare, TARGET="ecp5", N=2048, Q=16760833, BUTTERFLIES=2)
 
 
+@pytest.mark.soak
+@pytest.mark.timeout(0)
 def test_sieve():
     prepare = holding("MULT18X18D", "DP16KD")
     on_netlist("sieve", prepare, TARGET="ecp5", ENGINES=2, WIDTH=64, TRAPDOORS=32)
