@@ -5,7 +5,7 @@
 static const uint8_t magic[KSI_FILES_HEADER_MAGIC_BYTES + 1] = KSI_FILES_MAGIC;
 
 void ksi_file_header_write(uint8_t out[KSI_FILES_HEADER_BYTES], const ksi_file_header *header) {
-    memcpy(out, magic, KSI_FILES_HEADER_MAGIC_BYTES);
+    KSI_PUT(out, KSI_FILES_HEADER_MAGIC, ksi_load32(magic));
     KSI_PUT(out, KSI_FILES_HEADER_VERSION, KSI_FILES_VERSION);
     KSI_PUT(out, KSI_FILES_HEADER_KIND, header->kind);
     KSI_PUT(out, KSI_FILES_HEADER_SET, header->set);

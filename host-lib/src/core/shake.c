@@ -20,15 +20,16 @@ void ksi_shake256_begin(ksi_shake *shake, const char *domain) {
     ksi_shake_absorb(shake, domain, KSI_DOMAIN_BYTES);
 }
 
-/* Whole blocks for several sponges to take from `in` or give to `out`, from `offset` on. */
+/* Whole blocks for several sponges to take from `in` or give to `out`, from `offset` to `end`. */
 typedef struct {
     const uint8_t *const *in;
     uint8_t *const *out;
-    size_t offset, blocks;
+    size_t offset, end;
 } transfer;
 
 /* Sponges `first` to `end`, whose states stay interleaved from one block to the next. */
-static void advance_together(ksi_shake *shakes, size_t first, size_t end, size_t ways, transfer t) {
+static size_t advance_together(ksi_shake *shakes, size_t first, size_t end, size_t ways,
+                               transfer t) {
     const size_t rate = shakes->rate;
     _Alignas(64) uint64_t states[KSI_KECCAK_MAX_WAYS * KSI_KECCAK_LANES];
     for (size_t s = 0; s < ways; s++) {
@@ -37,7 +38,7 @@ static void advance_together(ksi_shake *shakes, size_t first, size_t end, size_t
         }
     }
     ksi_keccak_permute_many(states, ways);
-    for (; t.blocks; t.blocks--, t.offset += rate) {
+    for (; t.offset + rate <= t.end; t.offset += rate) {
         for (size_t s = first; s < end; s++) {
             uint64_t *lane = states + s - first;
             if (t.in) {
@@ -62,21 +63,23 @@ static void advance_together(ksi_shake *shakes, size_t first, size_t end, size_t
     }
     ksi_wipe(states, ways * sizeof shakes->state);
     ksi_wipe_stack(ways * SPILL_BYTES);
+    return t.offset;
 }
 
-/* Begins the next block. Several sponges also pass the transfer's; returns the bytes in those. */
+/* Begins the next block. Several sponges also pass the transfer's; returns the offset reached. */
 static size_t advance(ksi_shake *shakes, size_t count, transfer t) {
     if (count == 1) {
         ksi_keccak_permute(shakes->state);
         ksi_wipe_stack(SPILL_BYTES);
         shakes->position = 0;
-        return 0;
+        return t.offset;
     }
     const size_t ways = ksi_keccak_ways(count);
+    size_t reached = t.offset;
     for (size_t first = 0; first < count; first += ways) {
-        advance_together(shakes, first, ksi_min(first + ways, count), ways, t);
+        reached = advance_together(shakes, first, ksi_min(first + ways, count), ways, t);
     }
-    return t.blocks * shakes->rate;
+    return reached;
 }
 
 static uint8_t *cursor(ksi_shake *shake) {
@@ -105,8 +108,7 @@ void ksi_shake_absorb_many(ksi_shake *shakes, size_t count, const uint8_t *const
         }
         done += piece;
         if (shakes->position == shakes->rate) {
-            done +=
-                advance(shakes, count, (transfer){in, NULL, done, (size - done) / shakes->rate});
+            done = advance(shakes, count, (transfer){in, NULL, done, size});
         }
     }
 }
@@ -119,8 +121,7 @@ void ksi_shake_squeeze_many(ksi_shake *shakes, size_t count, uint8_t *const *out
     }
     for (size_t done = 0; done < size;) {
         if (shakes->position == shakes->rate) {
-            done += advance(shakes, count,
-                            (transfer){NULL, out, done, (size - done - 1) / shakes->rate});
+            done = advance(shakes, count, (transfer){NULL, out, done, size - 1});
         }
         const size_t piece = ksi_min(size - done, shakes->rate - shakes->position);
         for (size_t s = 0; s < count; s++) {

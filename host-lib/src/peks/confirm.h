@@ -8,14 +8,14 @@
 
 /* Decryptions wait here until there are enough to hash side by side. */
 typedef struct ksi_confirmer {
+    _Alignas(64) uint32_t a_transform[KSI_PEKS_MAX_N];
+    uint32_t b[KSI_PEKS_SETS_MAX_B_COUNT];
+    const uint8_t *ciphertext;
+    uint64_t number;
+
     const ksi_peks_params *params;
     const ksi_peks_rings *rings;
     ksi_matches *matches;
-
-    const uint8_t *ciphertext;
-    uint64_t number;
-    _Alignas(64) uint32_t a_transform[KSI_PEKS_MAX_N];
-    uint32_t b[KSI_PEKS_SETS_MAX_B_COUNT];
 
     size_t waiting;
     ks_peks_match decrypted[KSI_HASH_WAYS];

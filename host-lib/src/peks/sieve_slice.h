@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 #define INLINE static inline __attribute__((always_inline))
-#define SLICE sizeof(vec) /* coefficients */
+#define SLICE ((size_t)4 * VEC_LANES) /* coefficients: as many as a vector has bytes */
 
 /* A coefficient is low + 2^15 + 2^16 high, where low is a signed 16-bit number. */
 typedef struct {
