@@ -14,7 +14,7 @@ enum { COUNT = sizeof WORDS / sizeof *WORDS };
 static void check(ks_status status) {
     if (status != KS_OK) {
         (void)fprintf(stderr, "accelerate: %s\n", ks_status_message(status));
-        exit(2);
+        exit(2); /* NOLINT(concurrency-mt-unsafe): no other thread is running */
     }
 }
 

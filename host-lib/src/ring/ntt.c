@@ -45,7 +45,9 @@ static void multiply(const ksi_ntt *ntt, uint32_t *out, const uint32_t *a, const
                      const uint32_t *addend) {
     const ksi_modulus m = ntt->modulus;
     for (size_t i = 0; i < ntt->n; i++) {
-        out[i] = ksi_mod_fold(ksi_mod_multiply(a[i], b[i], m) + (addend ? addend[i] : 0), m.q);
+        const uint32_t product = ksi_mod_multiply(a[i], b[i], m);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only `addend` may be NULL */
+        out[i] = ksi_mod_fold(product + (addend ? addend[i] : 0), m.q);
     }
 }
 
