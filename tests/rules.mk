@@ -2,3 +2,7 @@
 bench-ntt: host ## Time the NTT beside the tfhe-ntt crate (needs Rust's cargo)
 	@RUSTFLAGS="-L $(BUILD)/lib -C link-arg=-Wl,-rpath,$(BUILD)/lib" cargo run --quiet --release \
 	  --manifest-path tests/benchmarks/tfhe-ntt/Cargo.toml --target-dir $(BUILD)/tfhe-ntt
+
+.PHONY: performance
+performance: host ## Remeasure the CPU's tables and the chart of docs/performance.md
+	@$(PY) host-lib/tools/performance_page.py docs/performance.md $(ARGS)
