@@ -164,7 +164,7 @@ def test_logs_with_commas_stay_text(load, name):
         ("a.csv", 'a,b\n1,2\n3,"x\n4,5\n', "line 3: a quoted cell is never closed"),
         ("a.json", '{\n "a": 1\n}\n', "jq -c"),
         ("a.mbox", "hello\n", "starts with a 'From '"),
-        ("a.gz", gzip.compress(b"line\n" * 100)[:-9], "cut short"),
+        ("a.gz", gzip.compress(b"line\n" * 100, mtime=0)[:-9], "cut short"),
         ("a.xlsx", b"PK\3\4....", "workbook"),
         ("a", bytes(range(32)) * 10, "binary"),
     ],
