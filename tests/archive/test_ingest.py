@@ -28,7 +28,7 @@ MAIL = (
     [
         ("a.log", "x\r\nZoë".encode("latin-1"), "zoë", b"Zo\xeb"),
         ("a.log", "x\nZoë\n".encode("utf-16"), "ZOË", "Zoë\n".encode("utf-16-le")),
-        ("a.log.gz", gzip.compress("x\nZoë\n".encode()), "zoë", "Zoë\n".encode()),
+        ("a.log.gz", gzip.compress("x\nZoë\n".encode(), mtime=0), "zoë", "Zoë\n".encode()),
         ("a.csv", TABLE.encode("utf-8-sig"), "user:zoë", "Zoë,Paris\n".encode()),
         ("a.csv", f"Staff\n\n{TABLE}".replace(",", ";").encode(), "city:zoë", "bob;Zoë\n".encode()),
         (

@@ -246,7 +246,8 @@ def test_nothing_else_in_the_library_uses_it():
     files = [path for path in (ROOT / "host-lib").rglob("*") if path.suffix in (".c", ".h", ".py")]
     names = ("research/", "ks_research", "keysieve.research")
     users = [path for path in files if any(name in path.read_text() for name in names)]
-    assert {path.parent.name for path in users} == {"research", "bench"}
+    outside = {path.name for path in users if path.parent.name not in ("research", "bench")}
+    assert outside == {"_explain.py"}  # `keysieve info` describes its files
 
 
 def test_the_benchmark_runs():
