@@ -28,7 +28,11 @@ FAULTS = {
     "pir_key": SHORT_HEADER,
     "pir_query": SHORT_HEADER,
     "pir_answer": SHORT_HEADER,
-    "hxt_index": SHORT_HEADER,
+    "hxt_index": Fault(
+        "host-lib/src/hxt/index.c",
+        "offset > index->layout.end || size > index->layout.end - offset",
+        "false",
+    ),
     "hxt_message": SHORT_HEADER,
     "device": Fault("host-lib/src/offload/peks_scan.c", "ciphertext < p->ciphertext_count &&", ""),
     "dma": Fault("driver/pcie/rings.c", "advanced > most", "false"),

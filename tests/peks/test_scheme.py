@@ -62,7 +62,8 @@ def test_h1_skips_any_number_of_samples(c, rejected_share):
     ffi, lib = c
     row = SETS[1]._replace(q=int(2**24 * (1 - rejected_share)))
     params = ffi.new("ksi_peks_params *", {"n": row.n, "q": row.q, "q_bits": row.q_bits})
-    out = ffi.new("ksi_hashed *")
+    room = ffi.new("char[]", ffi.sizeof("ksi_hashed") + 64)  # cffi knows nothing of _Alignas
+    out = ffi.cast("ksi_hashed *", room + -int(ffi.cast("uintptr_t", room)) % 64)
     for i in range(30):
         word = ffi.new("uint8_t[]", [i])
         lib.ksi_peks_h1(params, SEED, ffi.new("ks_bytes *", (word, 1)), 1, out)
