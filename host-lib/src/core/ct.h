@@ -46,6 +46,23 @@ static inline uint32_t ksi_ct_differ(const uint8_t *a, const uint8_t *b, size_t 
     return ~ksi_ct_equal(ksi_ct_barrier(seen), 0);
 }
 
+typedef struct ksi_ct_division {
+    uint64_t quotient, remainder;
+} ksi_ct_division;
+
+/* A bit at a time: a divide instruction's time depends on x, and clang branches on its size. The
+ * divisor is from 1 to 2^62. */
+static inline ksi_ct_division ksi_ct_divide(uint64_t x, uint64_t divisor) {
+    ksi_ct_division result = {0, 0};
+    for (int bit = 63; bit >= 0; bit--) {
+        result.remainder = result.remainder << 1 | (x >> bit & 1);
+        const uint64_t fits = ksi_ct_barrier64(((result.remainder - divisor) >> 63) - 1);
+        result.remainder -= divisor & fits;
+        result.quotient = result.quotient << 1 | (fits & 1);
+    }
+    return result;
+}
+
 /* Copies `in` over `out` if the mask is set. */
 static inline void ksi_ct_copy(uint32_t mask, uint8_t *out, const uint8_t *in, size_t size) {
     mask = ksi_ct_barrier(mask);

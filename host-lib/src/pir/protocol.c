@@ -54,7 +54,7 @@ static ks_status choose_block(uint64_t *first, uint64_t *k, uint64_t index, uint
     if (!*k || *k > KSI_PIR_MAX_K) {
         return *k ? KS_ERR_LIMIT : KS_ERR_ARGUMENT;
     }
-    *first = index - index % *k;
+    *first = index - ksi_ct_divide(index, *k).remainder;
     KSI_DECLASSIFY(first, sizeof *first); /* the block is what the server may learn */
     if (!total_rows) {
         return KS_OK;

@@ -166,7 +166,8 @@ static ks_status select_term(void *context, size_t term, unsigned worker) {
 static ks_status select_rows(const ksi_pir_session *session, const ks_pir_key *key, uint32_t wanted,
                              const uint8_t *seed, uint8_t *selection) {
     job work = {session, .out = selection, .seed = seed,
-                .wanted_term = wanted / (uint32_t)rows_per_group(session->k)};
+                .wanted_term =
+                    (uint32_t)ksi_ct_divide(wanted, rows_per_group(session->k)).quotient};
     derive_secret(&work, key);
     return run(&work, term_count(session->k), select_term);
 }
@@ -203,7 +204,7 @@ static ks_status decode(const ksi_pir_session *session, const ks_pir_key *key, u
     job work = {session, &plan, in, .out = group};
     derive_secret(&work, key);
     const ks_status status = run(&work, plan.columns, decode_column);
-    const uint32_t place = wanted % (uint32_t)rows_per_group(session->k);
+    const uint32_t place = (uint32_t)ksi_ct_divide(wanted, rows_per_group(session->k)).remainder;
     for (uint32_t i = 0; i < plan.group_bytes / shape.width; i++) {
         ksi_ct_copy(ksi_ct_equal(i, place), row, group + i * shape.width, shape.width);
     }
