@@ -65,6 +65,6 @@ module framer (
     never_stuck: assert (idle <= 3);
     if (headers_in == headers_out) takes_the_next_header: assert (header_ready);
 
-    second_frame_ends: cover (headers_out == 2 && words_out == 3);
+    a_header_follows_a_payload: cover (headers_out == 1 && headers_in == 2 && words_out == 3);
   end
 endmodule

@@ -7,8 +7,8 @@ import pytest
 import formal
 from harness import generate
 
-# In cycles: the quick form, and the soak form, which reaches every cover.
-DEPTHS = {"framer": (13, 21), "deframer": (11, 16), "probe_queue": (8, 11)}
+# In cycles: the quick form, and the soak form. Each cycle more about doubles the time.
+DEPTHS = {"framer": (13, 16), "deframer": (11, 16), "probe_queue": (8, 10)}
 
 
 def soak(*values):

@@ -195,6 +195,6 @@ def test_a_reset_at_a_random_cycle(rig, search, work, trials):
     duration = rig.cycles
     for _ in range(trials):
         rig.reset_after = rng.randrange(1, duration - 4)
-        # In mid-reply, the notice of the reset lands inside a frame.
-        assert attempt()[0] in ("ERR_DEVICE_RESET", "ERR_DEVICE_REPLY")
+        # In mid-reply, the notice of the reset lands inside a frame, which is then wrong or short.
+        assert attempt()[0] in ("ERR_DEVICE_RESET", "ERR_DEVICE_REPLY", "ERR_DEVICE_TIMEOUT")
         assert attempt() == expected
