@@ -36,7 +36,8 @@ def pytest_with(library, *tests):
         "KEYSIEVE_BUILD": str(SANITIZED.folder),
         "KEYSIEVE_LIBRARY": str(library),
         "LD_PRELOAD": runtime,
-        "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",  # Python leaks at exit
+        # Python leaks at exit, and the simulated core's own libstdc++ frees what ASan's `new` gave.
+        "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1:alloc_dealloc_mismatch=0",
     }
     command = (sys.executable, "-m", "pytest", "-qx", "--capture=sys", "-k", EXCEPTED, *tests)
     return run(*command, cwd=ROOT, env=environment)
