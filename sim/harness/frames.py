@@ -2,23 +2,15 @@
 
 from typing import NamedTuple
 
-from _keysieve.spec.protocol import CRC_POLYNOMIAL, HEADER, MAGIC, REPLY_WORD_BYTES, ReplyStatus
+from _keysieve.spec.protocol import HEADER, MAGIC, REPLY_WORD_BYTES, ReplyStatus
 from harness.bench import Bench
+from support.checksum import crc32c
 
 
 class Reply(NamedTuple):
     status: int
     argument: int
     payload: bytes
-
-
-def crc32c(data: bytes) -> int:
-    state = 0xFFFFFFFF
-    for byte in data:
-        state ^= byte
-        for _ in range(8):
-            state = state >> 1 ^ CRC_POLYNOMIAL * (state & 1)
-    return state ^ 0xFFFFFFFF
 
 
 def frame(header: bytes, payload: bytes, word_bytes: int) -> bytes:

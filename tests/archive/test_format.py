@@ -24,7 +24,8 @@ from keysieve.archive.queries import QueryFile
 from keysieve.errors import FormatError
 from keysieve.samples import sshd_log
 from support import KERNELS, kernels, keysieve, refusal
-from support.archive import answer, crc32c, everything, flip, found, segment_files, write
+from support.archive import answer, everything, flip, found, segment_files, write
+from support.checksum import crc32c
 
 FIXTURES = Path(__file__).with_name("fixtures")
 

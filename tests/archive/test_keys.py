@@ -16,7 +16,8 @@ from keysieve.archive._writer import today
 from keysieve.archive.errors import PassphraseError
 from keysieve.archive.queries import QueryFile
 from support import keysieve, refusal
-from support.archive import SET, answer, crc32c, found, write
+from support.archive import SET, answer, found, write
+from support.checksum import crc32c
 
 
 def info(path):

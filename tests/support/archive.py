@@ -53,12 +53,3 @@ def system_grep(path, text, *flags):
     result = subprocess.run(command, capture_output=True, env={**os.environ, "LC_ALL": "C"})
     assert result.returncode in (0, 1), result.stderr
     return result.stdout
-
-
-def crc32c(data, crc=0):
-    crc ^= 0xFFFFFFFF
-    for byte in data:
-        crc ^= byte
-        for _ in range(8):
-            crc = crc >> 1 ^ (0x82F63B78 if crc & 1 else 0)
-    return crc ^ 0xFFFFFFFF
