@@ -1,6 +1,8 @@
 """The tokeniser and the indexing policy."""
 
+import itertools
 import json
+import random
 import sys
 import unicodedata
 from pathlib import Path
@@ -39,6 +41,36 @@ def test_words(text, expected):
 def test_the_ascii_shortcut_agrees_with_the_general_path():
     text = "x".join(map(chr, range(128)))
     assert words(text + " é") == [*words(text), "é".encode()]
+
+
+def defined_words(text):
+    """As docs/queries.md defines them, by the interpreter's own tables."""
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    runs = itertools.groupby(
+        folded, lambda c: c == "_" or c.isdecimal() or unicodedata.category(c)[0] in "LM"
+    )
+    return ["".join(run).encode() for in_word, run in runs if in_word]
+
+
+def wrongly_split_texts():
+    rng = random.Random(3)
+    # ASCII; accents and Greek; Hangul's parts; symbols; ligatures and wide forms; anything.
+    blocks = [(0, 0x80), (0x80, 0x400), (0x1100, 0x1200), (0x1E00, 0x2500), (0xFB00, 0x20000)]
+    blocks.append((0, sys.maxunicode + 1))
+    for _ in range(3000):
+        mixture = rng.sample(blocks, rng.randint(1, 2))
+        text = "".join(chr(rng.randrange(*rng.choice(mixture))) for _ in range(12))
+        if words(text) != defined_words(text):
+            yield text
+
+
+def test_random_text_is_split_as_defined():
+    assert list(wrongly_split_texts()) == []
+
+
+def test_random_text_shows_a_planted_fault(monkeypatch):
+    monkeypatch.setattr(_unicode, "normalize", lambda _, text: unicodedata.normalize("NFKD", text))
+    assert any(wrongly_split_texts())
 
 
 def test_the_table_is_that_of_its_unicode_version():

@@ -11,6 +11,7 @@ import pytest
 from keysieve import query as language
 from keysieve.keywords import Policy, UnindexedError
 from keysieve.query import Plan, Query, QueryError
+from keysieve.query._planner import _Planner
 from keysieve.readers import Record, read
 from support import shared
 
@@ -183,6 +184,13 @@ def test_the_server_never_misses_a_true_hit(policy):
         assert all(any(words <= indexed[i] for words in conjunctions) for i in expected), query
         answered, with_hits = answered + 1, with_hits + bool(expected)
     assert with_hits > 50
+
+
+def test_a_planted_fault_in_the_planner_is_a_miss(monkeypatch):
+    """Under NOT, it rules out the records that only may match."""
+    monkeypatch.setattr(_Planner, "_must_match", _Planner._may_match)
+    with pytest.raises(AssertionError, match="Query"):
+        test_the_server_never_misses_a_true_hit(Policy())
 
 
 def assert_agrees_with_grep(path, patterns):

@@ -11,7 +11,16 @@ import sys
 import pytest
 
 from keysieve.keywords import Policy
-from keysieve.readers import InputError, ReadOptions, Record, _lines, printable, read, sources
+from keysieve.readers import (
+    InputError,
+    ReadOptions,
+    Record,
+    _csv_rows,
+    _lines,
+    printable,
+    read,
+    sources,
+)
 
 SAMPLES = {
     "a.log": "Jun 1 José logged in\n\nJun 2 über €\n",
@@ -145,6 +154,14 @@ def test_csv_agrees_with_the_standard_library(load):
     text = io.StringIO()
     csv.writer(text).writerows([["k", "a", "b"], *rows])
     assert [list(row.values()) for row in fields(load("a.csv", text.getvalue()))] == rows
+
+
+def test_random_tables_show_a_planted_fault(load, monkeypatch):
+    """A cell ends at a doubled quote."""
+    monkeypatch.setattr(_csv_rows, "_QUOTED_TEXT", '[^"]*+')
+    monkeypatch.setattr(_csv_rows, "_cell", _csv_rows._cell.__wrapped__)
+    with pytest.raises((AssertionError, InputError)):
+        test_csv_agrees_with_the_standard_library(load)
 
 
 @pytest.mark.parametrize("name", ["a.log", "a"])
