@@ -1,5 +1,7 @@
 """A server to test against, and small segments and queries to give it."""
 
+import base64
+import contextlib
 import functools
 import ssl
 import subprocess
@@ -11,6 +13,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from keysieve import archive
 from keysieve.bench._server import ServerProcess
 from keysieve.readers import Record
+from keysieve.server._app import create_app
+from keysieve.server._gate import Limits
+from keysieve.server._service import Service
 from keysieve.server.client import RemoteStore
 
 
@@ -47,6 +52,20 @@ def write(key, store, text, **options):
     with archive.Writer([key.public_key], store, **options) as writer:
         for line in text.splitlines():
             writer.add(Record(f"{line}\n".encode()))
+
+
+@contextlib.asynccontextmanager
+async def in_process(store, state, message_bytes=1 << 20):
+    """A client of the application with no socket between, so that a test can change its limits."""
+    with contextlib.closing(Service(store, state, "cpu", 1)) as service:
+        app = create_app(service, None, Limits(1 << 30, message_bytes, 10_000))
+        transport = httpx.ASGITransport(app)
+        async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as client:
+            yield client
+
+
+async def post_search(client, query):
+    return await client.post("/v1/search", json={"query_files": [base64.b64encode(query).decode()]})
 
 
 class Corpus:

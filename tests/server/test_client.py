@@ -92,6 +92,18 @@ def test_an_upload_is_sent_again_whole(mock):
     assert mock.requests == [("/v1/segments", b"one pass")] * 2
 
 
+def test_a_busy_server_is_asked_again_only_if_it_says_when(mock):
+    busy = (503, {"error": "unavailable", "message": "busy"})
+    stalled = (408, {"error": "too_slow", "message": "stalled"})
+    mock.replies = [(*busy, ("Retry-After", "1")), (200, b"envelope"), busy, stalled]
+    store = RemoteStore(mock.url)
+    assert store.envelope(SEGMENT) == b"envelope"
+    for message in ("busy", "stalled"):
+        with pytest.raises(UnavailableError, match=f": {message}$"):
+            store.envelope(SEGMENT)
+    assert len(mock.requests) == 4
+
+
 def test_a_server_that_was_never_there_is_not_waited_for():
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))

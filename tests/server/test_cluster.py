@@ -1,5 +1,6 @@
 """Searches on Dask workers, each a real process on loopback, over TLS as the manual sets it up."""
 
+import asyncio
 import json
 import signal
 import socket
@@ -16,7 +17,15 @@ from keysieve import _tls_errors, cluster
 from keysieve.archive.store import open_store
 from keysieve.cluster import ClusterStore, placement
 from keysieve.errors import KeysieveError
-from server.harness import Server, certificate, eventually, file_of
+from server.harness import (
+    Server,
+    certificate,
+    error_of,
+    eventually,
+    file_of,
+    in_process,
+    post_search,
+)
 from support import keysieve, refusal
 
 WORKERS = ("one", "two", "three")
@@ -145,6 +154,12 @@ def test_a_cluster_gives_the_folders_answer(nodes, corpus, tmp_path, monkeypatch
             processes[name].kill()
         with pytest.raises(KeysieveError, match="no worker"):
             search.result()
+
+        async def served():
+            async with in_process(store, tmp_path / "another-server") as client:
+                return await post_search(client, files[0])
+
+        assert error_of(asyncio.run(served())) == (503, "unavailable")
 
 
 def test_a_broken_tls_connection_leaves_the_others_alone(tmp_path):
