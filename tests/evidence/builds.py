@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import os
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from support import BUILD, ROOT
+
+JOBS = os.environ.get("JOBS", "2")
 
 
 class Fault(NamedTuple):
@@ -67,7 +70,7 @@ class Build:
 
     def make(self, target):
         with self._configured():
-            succeed("ninja", "-C", self.folder, "-j2", target)
+            succeed("ninja", "-C", self.folder, "-j", JOBS, target)
         return self.folder / target
 
     def make_with(self, fault, target, output):
@@ -75,7 +78,7 @@ class Build:
         assert fault.right in source, f"{fault.file} has changed: plant another fault"
         with self._configured():
             (self.folder / "planted.c").write_text(source.replace(fault.right, fault.wrong))
-            succeed("ninja", "-C", self.folder, "-j2", f"{target}_planted")
+            succeed("ninja", "-C", self.folder, "-j", JOBS, f"{target}_planted")
             return shutil.copy(self.folder / f"{target}_planted", output)
 
 
