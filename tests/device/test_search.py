@@ -5,9 +5,12 @@ import random
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
+from _keysieve.spec.peks import SETS
 from keysieve import peks
+from peks import model
 from support import ROOT, VECTORS, keysieve, refusal
 from support.searches import key_for, search_for
 
@@ -53,6 +56,23 @@ def test_a_paper_set_on_a_core_of_its_own(name, sim):
     assert key.encrypt([b"a", b"b"], seed=seed, device=sim) == key.encrypt([b"a", b"b"], seed=seed)
 
 
+@pytest.mark.parametrize("row", [row for row in SETS if row.probes], ids=lambda row: row.name)
+def test_a_match_whose_trapdoor_has_extremes_at_both_ends(row, sim):
+    """Confirm gets the ends of t negated, and the least value has no negative of its own width."""
+    rng = np.random.default_rng(1)
+    t, a = rng.integers(-(2**15), 2**15, row.n), rng.integers(0, 2**row.a_bits, row.n)
+    t[:8] = t[-8:] = -(2**15)
+    k = rng.integers(0, 2, row.b_count)
+    product = model.multiply((a * row.q + 2 ** (row.a_bits - 1)) >> row.a_bits, t)
+    b = (product[:: row.n // row.b_count] + row.q // 2 * k) % row.q
+    key, packed_b = model.pack(k, 1), model.pack(model.compress(b, row.b_bits, row.q), row.b_bits)
+    data = model.pack(a, row.a_bits) + packed_b + model.shake(b"KSV1PEH2", key, packed_b, size=32)
+
+    trapdoors = peks.Trapdoors(row.name, bytes(16), model.pack(t, row.t_bits))
+    ciphertexts = peks.Ciphertexts(row.name, bytes(16), data)
+    assert [m.k for m in peks.search(trapdoors, ciphertexts, exact=True, device=sim)] == [key]
+
+
 def test_a_core_that_is_not_built_is_named(tmp_path):
     files = (VECTORS / f"peks/peks-1024.{kind}" for kind in ("trapdoors", "ciphertexts"))
     line = refusal(
@@ -91,10 +111,21 @@ def test_the_lanes_stay_busy(set_name, n, sim):
     assert n > 1024 or stats.cycles / stats.tests <= 15
 
 
-def test_a_frequent_keyword_costs_less_than_half_the_rate(sim):
-    quiet, busy = (steady_cycles("peks-1024", [which] * 100, sim) for which in (None, 17))
-    assert busy.confirms == 100
-    assert busy.cycles < 2 * quiet.cycles
+@pytest.mark.parametrize(
+    ("set_name", "most_for_one", "most_for_each"), [("peks-1024", 16, 23), ("peks-2048", 37, 44)]
+)
+def test_matching_everything_costs_less_than_half_the_rate(
+    set_name, most_for_one, most_for_each, sim
+):
+    """The ceilings are cycles a test, with one trapdoor matching and with each in turn."""
+    quiet, one, each = (
+        steady_cycles(set_name, matching, sim)
+        for matching in ([None] * 100, [17] * 100, [i % 64 for i in range(100)])
+    )
+    assert one.confirms == each.confirms == 100
+    assert max(one.cycles, each.cycles) < 2 * quiet.cycles
+    assert one.cycles <= most_for_one * one.tests
+    assert each.cycles <= most_for_each * each.tests
 
 
 @pytest.mark.parametrize("rounds", [4, pytest.param(400, marks=pytest.mark.soak)])

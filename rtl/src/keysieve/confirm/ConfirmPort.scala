@@ -6,8 +6,12 @@ import keysieve.primitives.Target
 import spinal.core._
 import spinal.lib._
 
-/** The shape of Confirm. Its sets may differ only in N, and a port chooses by position. */
-case class ConfirmConfig(sets: Seq[PeksSet], target: Target, butterflies: Int) {
+/** The shape of Confirm. Its sets may differ only in N, and a port chooses by position.
+  *
+  * @param lanes
+  *   coefficients that the NTT engine is given in a cycle
+  */
+case class ConfirmConfig(sets: Seq[PeksSet], target: Target, butterflies: Int, lanes: Int = 1) {
   require(
     sets.map(s => (s.q, s.aBits, s.bCount, s.bBits, s.tBits)).distinct.size == 1,
     s"${sets.map(_.name).mkString(" and ")} need different datapaths: build one at a time"
@@ -15,7 +19,11 @@ case class ConfirmConfig(sets: Seq[PeksSet], target: Target, butterflies: Int) {
 
   /** For the parameters that the sets have in common. */
   val common: PeksSet = sets.head
-  val ntt: NttConfig = NttConfig(sets.map(_.n).max, common.q, butterflies, target)
+  val feed: TrapdoorFeed = TrapdoorFeed(sets, lanes)
+
+  private val polyphaseSpacings = sets.map(feed.phases).filter(_ > 1).map(log2Up(_))
+  val ntt: NttConfig =
+    NttConfig(sets.map(_.n).max, common.q, butterflies, target, polyphaseSpacings)
 }
 
 /** Eight bytes of pack(y, 1), which on a match is k. */
@@ -36,8 +44,8 @@ case class ConfirmPort(config: ConfirmConfig) extends Bundle with IMasterSlave {
   /** The packed bytes A, B and tag, the first in the low bits. */
   val ciphertext = Stream(Bits(64 bits))
 
-  /** t, from t_0. It is taken after A. */
-  val trapdoor = Stream(SInt(config.common.tBits bits))
+  /** t, in the order of [[TrapdoorFeed]]. It is taken after A. */
+  val trapdoor = Stream(config.feed.Word)
   val verdict = Stream(Fragment(Verdict()))
 
   override def asMaster(): Unit = {

@@ -111,6 +111,7 @@ class Coprocessor(
   ntt.job.logN := jobField(Job.logN)
   ntt.job.logSpacing := jobField(Job.size)
   ntt.job.reuse := False
+  if (config.ntt.polyphase) ntt.job.polyphase := False
 
   val ternary = new TernaryMultiplier(ternaryConfig)
   registers.offer(Register.ternaryJob, ternary.io.job)

@@ -17,7 +17,7 @@ class Registers(access: Flow[RegisterAccess], done: Flow[Bits], watched: Bool) e
   val stalled: Bool = RegInit(False)
   val blocked = Bool()
 
-  /** Whether `blocked` is stale: it follows an access two cycles late. */
+  /** Whether `blocked` has caught up with the access, which it follows two cycles late. */
   val fresh = RegNext(RegNext(access.valid) init False) init False
   val proceeds = RegInit(False)
   proceeds := access.valid && fresh && !proceeds && !done.valid && (!blocked || stalled)

@@ -48,7 +48,7 @@ class Core(config: CoreConfig) extends Component {
   for ((unit, port) <- fabric.units.zip(Seq(gate.io.host, coprocessor.io.port, control.io.port)))
     unit <> port
 
-  val engines = new SharedEngines(config.confirm.ntt, clients = 2)
+  val engines = new SharedEngines(config.confirm.ntt, inputLanes = Seq(1, config.confirm.lanes))
   engines.io.owner := (search.io.busy && !health.searchFailed).asUInt
   engines.io.ports(0) <> coprocessor.io.engines
   engines.io.ports(1) <> search.io.engines

@@ -16,7 +16,8 @@ case class CoreConfig(
 ) {
   val linkWidth: Int = sieve.inputWidth
   val sieveEngines: Int = if (sieve.sieved) sieve.engines else 0
-  val confirm: ConfirmConfig = ConfirmConfig(sieve.sets, sieve.target, butterflies)
+  val confirm: ConfirmConfig =
+    ConfirmConfig(sieve.sets, sieve.target, butterflies, sieve.recallLanes)
   val ternary: TernaryConfig = TernaryConfig(
     ternaryLanes,
     Rlizard.sets.map(_.qBits).max,
@@ -40,6 +41,12 @@ case class CoreConfig(
 }
 
 object CoreConfig {
+
+  /** Eight butterflies outrun a Confirm that is fed a coefficient a cycle. */
+  def balanced(sieve: SieveConfig, butterflies: Int, ternaryLanes: Int): CoreConfig = {
+    val recallLanes = if (sieve.sieved && butterflies >= 8) 4 else 1
+    CoreConfig(sieve.copy(recallLanes = recallLanes), butterflies, ternaryLanes)
+  }
 
   /** Half the trapdoors, to fit the block RAM. Two butterflies keep up with all that USB can bring. */
   def ecpix5(target: Target): CoreConfig =

@@ -5,9 +5,9 @@ import keysieve.shake.ShakePort
 import spinal.core._
 import spinal.lib._
 
-/** A client's way to the NTT and SHAKE engines, a coefficient at a time. */
-case class EnginePort(config: NttConfig) extends Bundle with IMasterSlave {
-  val ntt = NttPort(config, lanes = 1)
+/** A client's way to the NTT and SHAKE engines. Results come a coefficient at a time. */
+case class EnginePort(config: NttConfig, inputLanes: Int = 1) extends Bundle with IMasterSlave {
+  val ntt = NttPort(config, inputLanes, outputLanes = 1)
   val shake = ShakePort()
 
   override def asMaster(): Unit = master(ntt, shake)

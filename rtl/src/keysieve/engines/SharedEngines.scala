@@ -7,11 +7,16 @@ import spinal.lib._
 
 /** The NTT and SHAKE engines, lent to one client at a time. The core runs one command at a time, so
   * they are idle whenever the owner changes. Every stream is registered: the clients lie far away.
+  *
+  * @param inputLanes
+  *   for each client, the coefficients that it gives the NTT engine in a cycle
   */
-class SharedEngines(config: NttConfig, clients: Int) extends Component {
+class SharedEngines(config: NttConfig, inputLanes: Seq[Int]) extends Component {
+  private val clients = inputLanes.size
+
   val io = new Bundle {
     val owner = in UInt (log2Up(clients) bits)
-    val ports = Vec(slave(EnginePort(config)), clients)
+    val ports = Vec(inputLanes.map(lanes => slave(EnginePort(config, lanes))))
     val resetShake = in Bool ()
   }
 
@@ -24,11 +29,19 @@ class SharedEngines(config: NttConfig, clients: Int) extends Component {
     )
       stream(port) << share
 
+  private def asWidest(input: Stream[Vec[UInt]]) =
+    if (input.payload.size == inputLanes.max) input
+    else {
+      val wide = Stream(Vec.fill(inputLanes.max)(config.Coefficient))
+      StreamWidthAdapter(input, wide)
+      wide
+    }
+
   val ntt = new NttEngine(config)
   val widened, result = Stream(config.Word)
   val narrowed = Stream(Vec.fill(1)(config.Coefficient))
   ntt.io.job << StreamMux(owner, io.ports.map(_.ntt.job)).halfPipe()
-  StreamWidthAdapter(fromOwner(_.ntt.input), widened)
+  StreamWidthAdapter(fromOwner(port => asWidest(port.ntt.input)), widened)
   ntt.io.input << widened
   result << ntt.io.output
   StreamWidthAdapter(result, narrowed)

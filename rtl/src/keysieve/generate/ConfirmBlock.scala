@@ -11,7 +11,7 @@ class ConfirmWithEngines(config: ConfirmConfig) extends Component {
   val confirm = new Confirm(config)
   confirm.io.tests <> io
 
-  val engines = new SharedEngines(config.ntt, clients = 1)
+  val engines = new SharedEngines(config.ntt, Seq(config.lanes))
   engines.io.owner := 0
   engines.io.resetShake := False
   engines.io.ports.head <> confirm.io.engines

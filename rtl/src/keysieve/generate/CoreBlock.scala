@@ -7,7 +7,7 @@ object CoreBlock extends Block {
   private def config(parameters: Parameters) = parameters.string("BOARD", "none") match {
     case "none" =>
       val sieve = SieveBlock.config(parameters)
-      CoreConfig(sieve, parameters.int("BUTTERFLIES", 8), parameters.int("LANES", 16))
+      CoreConfig.balanced(sieve, parameters.int("BUTTERFLIES", 8), parameters.int("LANES", 16))
     case "ecpix5" => CoreConfig.ecpix5(parameters.target)
     case other => throw new IllegalArgumentException(s"BOARD must be ecpix5 or none: '$other'")
   }

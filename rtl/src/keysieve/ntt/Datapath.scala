@@ -15,7 +15,8 @@ case class BankWrite(config: NttConfig) extends Bundle {
   *
   * The last forward layers pair coefficients within two neighbouring words. A perfect shuffle after
   * each brings the next pairs into line with the butterflies, and together the shuffles restore the
-  * order. The inverse undoes each before its layer.
+  * order. The inverse undoes each before its layer, and a transform that stops short undoes all
+  * that it has made.
   */
 class Datapath(config: NttConfig) extends Component {
   val io = new Bundle {
@@ -33,6 +34,10 @@ class Datapath(config: NttConfig) extends Component {
   private def inBankOrder[T <: Data](swapped: Bool, first: T, second: T) =
     Vec(Mux(swapped, second, first), Mux(swapped, first, second))
   private def halves(values: Seq[UInt]) = values.grouped(config.butterflies).map(Vec(_)).toSeq
+  private def unshuffle(words: Vec[Vec[UInt]]) = {
+    val pairs = (words(0).toSeq ++ words(1)).grouped(2).toSeq
+    Vec(halves(pairs.map(_.head) ++ pairs.map(_.last)))
+  }
 
   io.readAddresses := inBankOrder(io.steps.x.bank, io.steps.x.address, io.steps.y.address)
 
@@ -49,8 +54,7 @@ class Datapath(config: NttConfig) extends Component {
       read.steps.kind === PassKind.INVERSE || read.steps.kind === PassKind.HALVE
     )
     val steps = read.steps.stage()
-    val pairs = (read.words(0).toSeq ++ read.words(1)).grouped(2).toSeq
-    val unshuffled = Vec(halves(pairs.map(_.head) ++ pairs.map(_.last)))
+    val unshuffled = unshuffle(read.words)
     val words = RegNext(Mux(steps.shuffled && inverse, unshuffled, read.words))
     butterflies.io.inverse := RegNext(inverse)
     butterflies.io.product := RegNext(steps.kind === PassKind.PRODUCT)
@@ -75,6 +79,12 @@ class Datapath(config: NttConfig) extends Component {
       halves(straight(0).zip(straight(1)).flatMap { case (u, l) => Seq(u, l) }.toSeq)
     )
     val words = RegNext(Mux(shuffling, shuffled, straight))
+    for (shuffles <- config.polyphaseSpacings.map(config.logLanes - _) if shuffles > 0) {
+      val stopped = RegNext(
+        early.kind === PassKind.FORWARD && !early.shuffled && early.laneMask === (1 << shuffles) - 1
+      )
+      when(stopped)(words := Function.chain(Seq.fill(shuffles)(unshuffle _))(straight))
+    }
     val swapped = RegNext(steps.upper.bank)
     val both = RegNext(steps.kind === PassKind.FORWARD || steps.kind === PassKind.INVERSE)
   }

@@ -12,8 +12,16 @@ import spinal.core._
   *   a prime, 1 modulo 2 maxN
   * @param butterflies
   *   butterflies at work in a cycle, and coefficients in a word of memory or of a stream
+  * @param polyphaseSpacings
+  *   the values of `logSpacing` at which a job may be polyphase (see [[NttJob]])
   */
-case class NttConfig(maxN: Int, q: Int, butterflies: Int, target: Target) {
+case class NttConfig(
+    maxN: Int,
+    q: Int,
+    butterflies: Int,
+    target: Target,
+    polyphaseSpacings: Seq[Int] = Nil
+) {
   require(
     butterflies > 0 && isPow2(butterflies) && butterflies <= 32,
     "BUTTERFLIES must be a power of two up to 32"
@@ -27,6 +35,7 @@ case class NttConfig(maxN: Int, q: Int, butterflies: Int, target: Target) {
   require(q > 0 && BigInt(q).isProbablePrime(64), s"Q must be prime, and $q is not")
   require(q % (2 * maxN) == 1, s"Q must be 1 modulo 2N = ${2 * maxN}, and $q is not")
 
+  val polyphase: Boolean = polyphaseSpacings.nonEmpty
   val width: Int = log2Up(q)
   val logLanes: Int = log2Up(butterflies)
   val wordWidth: Int = width * butterflies

@@ -13,7 +13,7 @@ import spinal.lib._
   * (N/2) log2 N butterflies and no more.
   */
 class NttEngine(config: NttConfig) extends Component {
-  val io: NttPort = slave(NttPort(config, config.butterflies))
+  val io: NttPort = slave(NttPort(config, config.butterflies, config.butterflies))
 
   object Phase extends SpinalEnum(binaryOneHot) {
     val EMPTY, LOADING, LOADED, COMPUTING, STORING = newElement()

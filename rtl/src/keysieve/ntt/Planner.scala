@@ -19,6 +19,9 @@ case class Pass(config: NttConfig) extends Bundle {
   /** A butterfly joins coefficients that are 2^this apart. */
   val logDistance = config.LogN
   val endsJob = Bool()
+
+  /** The last forward layer of a polyphase job. */
+  val stopsShort = config.polyphase generate Bool()
 }
 
 /** Spells a job out as passes: forward layers on a and b, product, halvings, inverse layers. */
@@ -34,6 +37,9 @@ class Planner(config: NttConfig) extends Component {
   val kind = Reg(PassKind())
   val onB = Reg(Bool())
   val logN, logDistance, halvings = Reg(config.LogN)
+
+  private val lastLayer =
+    if (config.polyphase) io.job.logSpacing.andMask(io.job.polyphase) else U(0)
 
   private def beginForward(): Unit = {
     kind := PassKind.FORWARD
@@ -57,6 +63,8 @@ class Planner(config: NttConfig) extends Component {
     PassKind.HALVE -> False,
     PassKind.INVERSE -> (logDistance === logN - 1)
   )
+  if (config.polyphase)
+    passes.stopsShort := io.job.polyphase && kind === PassKind.FORWARD && logDistance === lastLayer
   io.passes << passes.halfPipe()
   io.job.ready := passes.fire && passes.endsJob
 
@@ -74,13 +82,14 @@ class Planner(config: NttConfig) extends Component {
     busy := !passes.endsJob
     switch(kind) {
       is(PassKind.FORWARD) {
-        when(logDistance =/= 0) {
+        when(logDistance =/= lastLayer) {
           logDistance := logDistance - 1
         } elsewhen (!onB && !io.job.reuse) {
           onB := True
           beginForward()
         } otherwise {
           onB := False
+          if (config.polyphase) logDistance := 0
           kind := PassKind.PRODUCT
         }
       }

@@ -121,6 +121,7 @@ class Sequencer(config: NttConfig, latency: Int) extends Component {
   step.upper := step.x
   when(walk.pass.kind === PassKind.HALVE)(step.upper.word := index)
   step.shuffled := walk.pass.logDistance <= logLanes && !isProduct
+  if (config.polyphase) step.shuffled.clearWhen(walk.pass.stopsShort)
   step.laneMask := Vec.tabulate(logLanes + 1)(walk.depth.resize(3) > _).asBits
   step.endsJob := last && walk.pass.endsJob
 

@@ -24,7 +24,7 @@ class Exhaustive(config: SieveConfig) extends Filter {
   io.trapdoorCount := count
 
   trapdoors.io.request << io.recall
-  io.recalled << Gearbox(trapdoors.io.record.toStreamOfFragment, set.tBits).map(_.asSInt)
+  io.recalled << Gearbox(trapdoors.io.record.toStreamOfFragment, set.tBits)
 
   val word = Counter(config.ciphertextWords(set), io.ciphertexts.fire)
   val waiting =

@@ -25,7 +25,7 @@ case class SearchCounters() extends Bundle {
 class SearchUnit(config: SieveConfig, confirmConfig: ConfirmConfig) extends Component {
   val io = new Bundle {
     val port = slave(CommandPort(config.inputWidth))
-    val engines = master(EnginePort(confirmConfig.ntt))
+    val engines = master(EnginePort(confirmConfig.ntt, confirmConfig.lanes))
     val busy = out Bool ()
     val counters = out(Reg(SearchCounters()))
     val clearCounters = in Bool ()

@@ -39,7 +39,7 @@ class TestPipeline(config: SieveConfig, confirmConfig: ConfirmConfig) extends Co
     /** The oldest test in Confirm. It leaves with the last word of its verdict. */
     val confirming = master Flow Pair(config)
     val verdict = master Stream Fragment(Verdict())
-    val engines = master(EnginePort(confirmConfig.ntt))
+    val engines = master(EnginePort(confirmConfig.ntt, confirmConfig.lanes))
   }
 
   val filter = if (config.sieved) new Sieve(config) else new Exhaustive(config)

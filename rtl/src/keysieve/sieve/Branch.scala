@@ -1,6 +1,5 @@
 package keysieve.sieve
 
-import keysieve.sieve.SieveConfig._
 import spinal.core._
 import spinal.lib._
 
@@ -30,7 +29,7 @@ case class Broadcast(config: SieveConfig) extends Bundle {
 class Branch(config: SieveConfig, engineIndices: Seq[Int]) extends Component {
   val io = new Bundle {
     val broadcast = in(Broadcast(config))
-    val recalled = master Flow SInt(TWidth + 1 bits)
+    val recalled = master Flow config.Recalled
     val events = master Stream SieveEvent(config)
     val probes = out UInt (log2Up(engineIndices.size + 1) bits)
   }
@@ -52,14 +51,14 @@ class Branch(config: SieveConfig, engineIndices: Seq[Int]) extends Component {
     merged.halfPipe()
   }
 
-  private def either(left: Flow[SInt], right: Flow[SInt]): Flow[SInt] = {
+  private def either(left: Flow[Bits], right: Flow[Bits]): Flow[Bits] = {
     val merged = Flow(left.payloadType)
     merged.assignFromBits(left.asBits | right.asBits)
     merged.m2sPipe()
   }
 
   private def gather(
-      recalled: Seq[Flow[SInt]],
+      recalled: Seq[Flow[Bits]],
       events: Seq[Stream[SieveEvent]],
       probes: UInt
   ): Unit = {

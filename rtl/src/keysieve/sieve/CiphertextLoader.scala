@@ -41,16 +41,25 @@ class CiphertextLoader(config: SieveConfig) extends Component {
     val pending = RegInit(True)
     val zeroed = RegInit(False)
     val lane = Reg(UInt(log2Up(Lanes) bits)) init 0
+    private val inRow = lane.resize(log2Up(config.recallLanes))
     val byteInWord = Reg(UInt(log2Up(config.inputWidth / 8) bits)) init 0
     val bank = Reg(Bits(banks bits)) init 1
 
+    /** The bytes of this word that are 1: the lane's, and those of the row's earlier lanes. */
+    val ones = (0 until config.recallLanes)
+      .map { back =>
+        val own = UIntToOh(byteInWord)
+        if (back == 0) own else (own |>> back * AWidth / 8).andMask(inRow >= back)
+      }
+      .reduce(_ | _)
+
     when(pending) {
       zeroed := !zeroed
-      write.a.banks.setAll()
+      write.a.banks.setAllTo(inRow === 0)
       write.a.data := 0
       when(zeroed) {
         write.a.banks := bank
-        write.a.data := Cat(UIntToOh(byteInWord).asBools.map(_.asBits.resize(8)))
+        write.a.data := Cat(ones.asBools.map(_.asBits.resize(8)))
         val next = byteInWord +^ AWidth / 8
         byteInWord := next.resized
         when(next.msb)(bank := bank |<< 1)
@@ -72,7 +81,7 @@ class CiphertextLoader(config: SieveConfig) extends Component {
 
   write.a.row := Mux(
     unitRows.pending,
-    U(config.firstUnitRow >> log2Up(Lanes)) @@ unitRows.lane,
+    config.unitRow(unitRows.lane >> log2Up(config.recallLanes)),
     (slot @@ row).resize(widthOf(write.a.row))
   )
 

@@ -1,7 +1,6 @@
 package keysieve.sieve
 
 import keysieve.primitives.RamUse
-import keysieve.sieve.SieveConfig._
 import keysieve.streams.SmallFifo
 import spinal.core._
 import spinal.lib._
@@ -22,7 +21,7 @@ class Cluster(config: SieveConfig, engineIndices: Seq[Int]) extends Component {
     val bufferWrite = in(BufferWrite(config))
     val trapdoorWrite = in(TrapdoorWrite(config))
     val recallRead = slave Flow RecallRead(config)
-    val recalled = Vec(master Flow SInt(TWidth + 1 bits), size)
+    val recalled = Vec(master Flow config.Recalled, size)
     val events = Vec(master Stream SieveEvent(config), size)
     val probed = out Bits (size bits)
   }
@@ -74,7 +73,7 @@ class Cluster(config: SieveConfig, engineIndices: Seq[Int]) extends Component {
   buffer.io.row := RegNext(
     Mux(
       recallRead.valid,
-      U(config.firstUnitRow >> log2Up(Lanes)) @@ recallRead.lane,
+      config.unitRow(recallRead.unit),
       (round.slot @@ round.row).resize(widthOf(buffer.io.row))
     )
   )

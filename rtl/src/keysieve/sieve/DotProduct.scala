@@ -12,6 +12,9 @@ class DotProduct(config: SieveConfig) extends Component {
     val a = in Bits (config.bufferBanks.sum bits)
     val t = in Bits (config.trapdoorBanks.sum bits)
     val sum = out UInt (AWidth bits)
+
+    /** Part i sums the lanes that are i modulo `recallLanes`. They are a level of the adder tree. */
+    val parts = out Vec (UInt(AWidth bits), config.recallLanes)
   }
 
   /** Any top bits of A are multiplied in LUTs: a second hard multiplier a lane would not fit. */
@@ -26,11 +29,15 @@ class DotProduct(config: SieveConfig) extends Component {
     }
   }
 
+  private def total(terms: Seq[UInt]): UInt =
+    terms.reduceBalancedTree(_ + _, (partialSum, _) => RegNext(partialSum))
+
   val products = Vec.tabulate(Lanes) { l =>
     val tWidth = if (l == 0) TWidth + 1 else TWidth
     lane(io.a(l * AWidth, AWidth bits).asUInt, io.t((Lanes - 1 - l) * TWidth, tWidth bits).asSInt)
   }
-  io.sum := products.reduceBalancedTree(_ + _, (partialSum, _) => RegNext(partialSum))
+  io.parts := Vec(products.toSeq.grouped(config.recallLanes).toSeq.transpose.map(total))
+  io.sum := total(io.parts.toSeq)
 }
 
 object DotProduct {

@@ -49,7 +49,7 @@ class Engine(config: SieveConfig) extends Component {
     val outcome = master Flow Outcome(config)
 
     /** Zero unless valid, so that the engines' answers can be ORed. */
-    val recalled = master Flow SInt(TWidth + 1 bits)
+    val recalled = master Flow config.Recalled
   }
 
   private val rowWidth = log2Up(config.maxRows)
@@ -113,9 +113,9 @@ class Engine(config: SieveConfig) extends Component {
   io.outcome.passed := RegNext(accumulate.total <= (offset.bound << 1))
   io.outcome.job := Delay(offset.job, 4)
 
-  val recalling = validAtSum(io.recallRow.valid)
+  val recalling = Delay(io.recallRow.valid, sumLatency - log2Up(config.recallLanes), init = False)
   io.recalled.valid := RegNext(recalling) init False
-  io.recalled.payload := RegNext(lanes.io.sum.resize(TWidth + 1).andMask(recalling).asSInt)
+  io.recalled.payload := RegNext(Cat(lanes.io.parts.map(_.resize(TWidth + 1))).andMask(recalling))
 }
 
 object Engine {

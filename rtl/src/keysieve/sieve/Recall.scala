@@ -5,35 +5,42 @@ import keysieve.streams.CreditBuffer
 import spinal.core._
 import spinal.lib._
 
-/** Where one coefficient of a trapdoor is: `lane` is the lane of A that meets it. */
+/** Where one word of a trapdoor is: `unit` is the unit row that picks it out. */
 case class RecallRead(config: SieveConfig) extends Bundle {
   val engine = config.EngineIndex
   val row = config.TrapdoorRow
-  val lane = UInt(log2Up(Lanes) bits)
+  val unit = UInt(log2Up(config.unitRows) bits)
 }
 
-/** Reads a trapdoor back out of its engine, a coefficient a cycle, for Confirm.
+/** Reads a trapdoor back out of its engine, `recallLanes` coefficients a cycle, for Confirm.
   *
   * A second copy of the trapdoors would double their block RAM, and a multiplexer over each
   * 1,025-bit row would add to the sieve's densest wiring. But the lanes are a multiplexer already:
-  * a row of t times a unit vector is one coefficient. So the ciphertext buffer keeps 64 unit rows,
-  * and a recall borrows N cycles from the engines.
+  * a row of t times a unit vector is one coefficient. So the ciphertext buffer keeps unit rows, and
+  * a recall borrows a cycle from the engines for each word. A unit row has `recallLanes` ones side
+  * by side, each in its own part of the adder tree.
   */
 class Recall(config: SieveConfig) extends Component {
+  import config.{feed, unitRows}
+
   val io = new Bundle {
     val set = in(config.SetIndex)
     val trapdoor = slave Stream config.TrapdoorIndex
     val reads = master Flow RecallRead(config)
-    val returned = slave Flow SInt(TWidth + 1 bits)
-    val coefficients = master Stream SInt(TWidth bits)
+    val returned = slave Flow config.Recalled
+    val coefficients = master Stream feed.Word
   }
 
-  private val indexWidth = log2Up(config.maxRows * Lanes)
-  val lastIndex = RegNext(config.bySet(io.set, indexWidth)(set => U(set.n - 1)))
+  private val indexWidth = log2Up(config.maxRows * unitRows)
+  val lastIndex = RegNext(config.bySet(io.set, indexWidth)(set => U(set.n / feed.lanes - 1)))
+
+  /** The feed's order runs backwards through each m coefficients. This masks a word's place there. */
+  val runMask = feed.polyphase generate
+    RegNext(config.bySet(io.set, indexWidth)(set => U(feed.phases(set) / feed.lanes - 1)))
 
   private val depth =
     1 << log2Up(Engine.Latency + log2Up(config.engines) + Branch.addedLatency(config) + 8)
-  val buffer = new CreditBuffer(SInt(TWidth + 1 bits), depth)
+  val buffer = new CreditBuffer(config.Recalled, depth)
   buffer.io.returned << io.returned
 
   val request = new Area {
@@ -41,8 +48,8 @@ class Recall(config: SieveConfig) extends Component {
 
     /** Coefficient i is stored at position i - 1 modulo N. */
     val position = Reg(UInt(indexWidth bits)) init ((1 << indexWidth) - 1)
-    val stored = position & lastIndex
-    val last = stored === lastIndex - 1
+    val stored = if (feed.polyphase) position - (((position + 1) & runMask) |<< 1) else position
+    val last = (position & lastIndex) === lastIndex - 1
     val read = Flow(RecallRead(config))
     read.valid := trapdoor.valid && buffer.io.room
     buffer.io.issued := read.valid
@@ -53,16 +60,20 @@ class Recall(config: SieveConfig) extends Component {
 
     read.engine := trapdoor.payload.resized
     read.row := config.firstRowOf(io.set, trapdoor.payload >> log2Up(config.engines)) |
-      (stored >> log2Up(Lanes)).resized
-    read.lane := ~position.resize(log2Up(Lanes))
+      ((stored & lastIndex) >> log2Up(unitRows)).resized
+    read.unit := ~stored.resize(log2Up(unitRows))
   }
 
   val answer = new Area {
     val index = Reg(UInt(indexWidth bits)) init 0
     val stored = buffer.io.answers
     when(stored.fire)(index := (index + 1) & lastIndex)
+
+    /** The first run comes from the far end, and x^N = -1. */
+    val wrapped = if (feed.polyphase) index <= runMask else index === 0
     io.coefficients << stored
-      .map(t => Mux(index === 0, -t, t).resize(TWidth))
+      .map(_.asSInt.subdivideIn(feed.lanes slices))
+      .map(word => Cat(word.map(t => Mux(wrapped, -t, t).resize(feed.bits))))
       .pipelined(StreamPipe.FULL)
   }
 }

@@ -23,6 +23,8 @@ import spinal.core._
   *   engines that share a ciphertext buffer, and so work on the same ciphertext in each round
   * @param dies
   *   parts of the chip that share the engines equally, with a slow crossing between them
+  * @param recallLanes
+  *   coefficients of a trapdoor that are read back in a cycle
   */
 case class SieveConfig(
     sets: Seq[PeksSet],
@@ -33,7 +35,8 @@ case class SieveConfig(
     slots: Int = 4,
     window: Int = 2,
     enginesPerBuffer: Int = 2,
-    dies: Int = 1
+    dies: Int = 1,
+    recallLanes: Int = 1
 ) {
   import SieveConfig._
 
@@ -52,6 +55,8 @@ case class SieveConfig(
   require(isPow2(enginesPerBuffer), "engines per buffer must be a power of two")
   require(isPow2(dies) && dies <= engines, "each die needs an equal share of the engines")
 
+  val feed: TrapdoorFeed = TrapdoorFeed(sets, recallLanes)
+
   /** A row is the 64 coefficients that the lanes take in one cycle. */
   def rows(set: PeksSet): Int = set.n / Lanes
   val minRows: Int = sets.map(rows).min
@@ -63,9 +68,10 @@ case class SieveConfig(
   /** Each ciphertext begins a new word. */
   def ciphertextWords(set: PeksSet): Int = (8 * set.ciphertextBytes + inputWidth - 1) / inputWidth
 
-  /** The ciphertext buffer holds the slots, then one unit row per lane (see [[Recall]]). */
+  /** The ciphertext buffer holds the slots, then the unit rows (see [[Recall]]). */
+  val unitRows: Int = Lanes / recallLanes
   val firstUnitRow: Int = (slots * maxRows).max(Lanes)
-  val bufferRows: Int = firstUnitRow + Lanes
+  val bufferRows: Int = firstUnitRow + unitRows
 
   val bufferBanks: Seq[Int] = Seq.fill(Lanes * AWidth / inputWidth)(inputWidth)
 
@@ -89,6 +95,11 @@ case class SieveConfig(
 
   def TrapdoorRow = UInt(log2Up(trapdoorRows) bits)
   def BufferRow = UInt(log2Up(bufferRows) bits)
+
+  /** Coefficients as they are stored, the first in the low bits. */
+  def Recalled = Bits(recallLanes * (TWidth + 1) bits)
+
+  def unitRow(index: UInt): UInt = U(firstUnitRow / unitRows) @@ index
 
   /** The value of `f` at the chosen set, made as wide as `width`. */
   def bySet(index: UInt, width: Int)(f: PeksSet => UInt): UInt =

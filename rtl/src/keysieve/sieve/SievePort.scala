@@ -32,9 +32,9 @@ case class SievePort(config: SieveConfig) extends Bundle with IMasterSlave {
   val ciphertexts = Stream(Bits(config.inputWidth bits))
   val results = Stream(SieveResult(config))
 
-  /** Asks for a loaded trapdoor's coefficients, which come back on `recalled`, t_0 first. */
+  /** Asks for a loaded trapdoor's coefficients, which come back on `recalled` in the feed's order. */
   val recall = Stream(config.TrapdoorIndex)
-  val recalled = Stream(SInt(config.sets.map(_.tBits).max bits))
+  val recalled = Stream(config.feed.Word)
 
   /** The number of probes that finished in this cycle. */
   val probes = UInt(log2Up(config.engines + 1) bits)
