@@ -5,9 +5,9 @@
 #include <time.h>
 
 #include "core/bytes.h"
-#include "core/ct.h"
 #include "core/memory.h"
 #include "driver/frame.h"
+#include "driver/loaded.h"
 
 #define DEFAULT_TIMEOUT_MS 2000
 /* What a link may still deliver from before a reset. */
@@ -20,11 +20,7 @@ struct ksi_card {
     ksi_card_traffic traffic;
     uint32_t timeout_ms;
     bool needs_reset;
-
-    /* A copy of the last LOAD, while the card holds it. */
-    uint32_t loaded_set;
-    uint8_t *loaded;
-    size_t loaded_length;
+    ksi_loaded loaded;
 
     /* Commands by number, from `answered` up to `submitted`. Number `sending` is part sent. */
     ksi_encoded_frame commands[KSI_CARD_MAX_IN_FLIGHT];
@@ -218,29 +214,6 @@ static ks_status reset_and_identify(ksi_card *card, ksi_card_identity *identity)
     return status == KS_OK ? parse_identity(identity, &reply) : status;
 }
 
-void ksi_card_forget_trapdoors(ksi_card *card) {
-    ksi_wipe_and_free(card->loaded, card->loaded_length);
-    card->loaded = NULL;
-    card->loaded_length = 0;
-}
-
-ks_status ksi_card_load(ksi_card *card, uint32_t set, const uint8_t *trapdoors, size_t length) {
-    if (card->loaded && card->loaded_set == set && card->loaded_length == length &&
-        !ksi_ct_differ(card->loaded, trapdoors, length)) {
-        return KS_OK;
-    }
-    ksi_card_forget_trapdoors(card);
-    const ksi_card_command load = {KSI_PROTOCOL_OPCODE_LOAD, set, trapdoors, length};
-    const ks_status status = ksi_card_call(card, &load, NULL, 0);
-    card->loaded = status == KS_OK && length ? malloc(length) : NULL;
-    if (card->loaded) {
-        memcpy(card->loaded, trapdoors, length);
-        card->loaded_set = set;
-        card->loaded_length = length;
-    }
-    return status;
-}
-
 void ksi_card_wipe_buffers(ksi_card *card) {
     ksi_wipe(card->commands, sizeof card->commands);
     ksi_wipe(card->received, card->start);
@@ -324,6 +297,10 @@ const ksi_card_identity *ksi_card_identity_of(const ksi_card *card) {
 
 ksi_card_traffic ksi_card_traffic_of(const ksi_card *card) {
     return card->traffic;
+}
+
+ksi_loaded *ksi_card_loaded(ksi_card *card) {
+    return &card->loaded;
 }
 
 void ksi_card_set_timeout(ksi_card *card, uint32_t milliseconds) {
