@@ -19,10 +19,9 @@ from typing import Any
 import click
 
 from keysieve._native import lib, text
+from keysieve.cli.options import json_option
 
 Cell = str | int | float | None
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
 
 
 @dataclass

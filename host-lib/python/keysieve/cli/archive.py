@@ -55,7 +55,6 @@ passphrase_option = click.option(
 )
 since_option = click.option("--since", type=Date(), help="The first epoch to cover.")
 until_option = click.option("--until", type=Date(last=True), help="The last epoch to cover.")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print lines of JSON.")
 count_option = click.option("-c", "--count", is_flag=True, help="Print only the number of hits.")
 
 

@@ -14,6 +14,7 @@ from keysieve.device import NAMES, Device
 
 Callback = Callable[..., None]
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 output_option = click.option(
     "-o",
     "--output",

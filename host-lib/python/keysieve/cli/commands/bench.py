@@ -2,8 +2,9 @@
 
 import click
 
-from keysieve.bench.report import json_option, show
+from keysieve.bench.report import show
 from keysieve.cli.discovery import ModuleGroup
+from keysieve.cli.options import json_option
 
 
 @click.group(cls=ModuleGroup, package="keysieve.bench", invoke_without_command=True)

@@ -7,12 +7,9 @@ import click
 
 from keysieve import cards, peks, rlizard
 from keysieve._native import lib, text
-from keysieve.cli.options import DeviceName
+from keysieve.cli.options import DeviceName, json_option
 from keysieve.device import NAMES, Device
 from keysieve.errors import KeysieveError, LibraryError
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead.")
-
 
 device_option = click.option(
     "--device",

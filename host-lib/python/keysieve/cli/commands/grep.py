@@ -10,7 +10,7 @@ import click
 from keysieve.archive._grep import Hit, grep
 from keysieve.archive.errors import IncompleteError
 from keysieve.cli import archive
-from keysieve.cli.options import compute_options
+from keysieve.cli.options import compute_options, json_option
 from keysieve.device import Device
 
 
@@ -28,7 +28,7 @@ def _as_json(hit: Hit) -> str:
 @click.argument("query")
 @archive.since_option
 @archive.until_option
-@archive.json_option
+@json_option
 @archive.count_option
 @archive.passphrase_option
 @compute_options

@@ -19,6 +19,7 @@ from keysieve.archive.queries import read_query_file
 from keysieve.archive.store import Damage, SegmentInfo, open_store
 from keysieve.cli import archive
 from keysieve.cli._explain import Facts, explain, set_of
+from keysieve.cli.options import json_option
 from keysieve.errors import FormatError
 
 
@@ -92,7 +93,7 @@ def _text(value: object) -> str:
 
 @click.command()
 @click.argument("path", metavar="FILE|STORE", type=click.Path(readable=False))
-@archive.json_option
+@json_option
 def command(path: str, as_json: bool) -> None:
     """Explain any keysieve file or store. Needs no key, and prints no secret."""
     damaged: list[Damage] = []

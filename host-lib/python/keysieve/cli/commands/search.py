@@ -9,7 +9,7 @@ import click
 from keysieve.archive.queries import read_query_file
 from keysieve.archive.store import Answer, Store, indexes_of, open_store
 from keysieve.cli import archive
-from keysieve.cli.options import compute_options
+from keysieve.cli.options import compute_options, json_option
 from keysieve.device import Device
 
 
@@ -47,7 +47,7 @@ def _opened(store: str, scheduler: str | None) -> contextlib.AbstractContextMana
 @click.command()
 @archive.store_argument
 @click.argument("file", type=click.Path())
-@archive.json_option
+@json_option
 @archive.count_option
 @click.option(
     "--scheduler",
