@@ -129,7 +129,7 @@ def test_the_rtl_gives_the_submitters_ciphertexts(set_name):
         row = record.set
         wide = ffi.new("ksi_rlizard_set *", lib.ksi_rlizard_set_of(row.id)[0])
         wide.p2_bits = row.p_bits
-        expected, ntt = pack(record.c1 + record.c2, row.p_bits), lib.ksi_rlizard_ring(wide)
+        expected, ntt = pack(record.c1 + record.c2, row.p_bits), lib.ksi_rlizard_ring(row.n)
         s, delta = ffi.new("ksi_rlizard_factor *"), ffi.new("uint8_t[]", row.n // 8)
         lib.ksi_rlizard_ternary_factor(ntt, s, record.s, len(record.s))
         lib.ksi_rlizard_decrypt(wide, ntt, s, expected, delta)

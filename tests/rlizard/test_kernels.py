@@ -57,7 +57,7 @@ def test_the_sampler_is_uniform_over_supports_and_signs(native):
 def test_products_are_exact_at_the_extremes(native, row):
     ffi, lib = native
     rng = random.Random(row.id)
-    ring = lib.ksi_rlizard_ring(lib.ksi_rlizard_set_of(row.id))
+    ring = lib.ksi_rlizard_ring(row.n)
     denses = [np.full(row.n, 4095), np.array(rng.choices(range(4096), k=row.n))]
     runs = [
         range(start, start + row.r_weight) for start in (0, TERM_NEGATIVE + row.n - row.r_weight)

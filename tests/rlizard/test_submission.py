@@ -25,7 +25,7 @@ def test_every_record_decrypts_and_encrypts_to_the_same_bytes(set_name, kernel):
             row = record.set
             wide = ffi.new("ksi_rlizard_set *", lib.ksi_rlizard_set_of(row.id)[0])
             wide.p2_bits = row.p_bits
-            ring = lib.ksi_rlizard_ring(wide)
+            ring = lib.ksi_rlizard_ring(row.n)
             expected = pack(record.c1 + record.c2, row.p_bits)
 
             s, delta = ffi.new("ksi_rlizard_factor *"), ffi.new("uint8_t[]", row.n // 8)

@@ -86,7 +86,7 @@ ks_status ks_ring_ternary_multiply(ks_device *device, size_t n, unsigned bits, u
     ternary_job job = {n, weight, (uint16_t)((1U << bits) - 1), out, dense, terms, NULL};
     struct ksi_card *card = ksi_device_card(device);
     if (!card) {
-        job.ring = ksi_rlizard_ring(&(ksi_rlizard_set){.id = KS_RLIZARD_1, .n = (uint32_t)n});
+        job.ring = ksi_rlizard_ring(n);
         return job.ring ? ksi_parallel_for(ks_device_threads(device), count, compute_item, &job)
                         : KS_ERR_MEMORY;
     }

@@ -7,7 +7,7 @@
 
 ks_status ksi_rlizard_prepare(ksi_rlizard_encryptor *out, const ksi_rlizard_public *key) {
     out->set = key->set;
-    out->ring = ksi_rlizard_ring(key->set);
+    out->ring = ksi_rlizard_ring(key->set->n);
     if (!out->ring) {
         return KS_ERR_MEMORY;
     }
@@ -122,7 +122,7 @@ ks_status ks_rlizard_decrypt(ks_rlizard_set set_id, const uint8_t *secret_key,
         ksi_rlizard_secret key;
         ksi_rlizard_factor s;
     } work;
-    const ksi_ntt *ring = ksi_rlizard_ring(set);
+    const ksi_ntt *ring = ksi_rlizard_ring(set->n);
     const ks_status status =
         ring ? ksi_rlizard_load_secret(&work.key, set, secret_key) : KS_ERR_MEMORY;
     if (status == KS_OK) {

@@ -57,7 +57,7 @@ ks_status ks_rlizard_keygen(ks_rlizard_set set_id, const uint8_t *seed, uint8_t 
         ksi_shake shake;
         ksi_rlizard_factor a_factor, s_factor;
     } work;
-    const ksi_ntt *ring = ksi_rlizard_ring(set);
+    const ksi_ntt *ring = ksi_rlizard_ring(set->n);
     const ks_status status = ring ? ksi_seed(work.seed, seed) : KS_ERR_MEMORY;
     if (status != KS_OK) {
         return status;

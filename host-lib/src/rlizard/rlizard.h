@@ -64,7 +64,7 @@ typedef struct ksi_rlizard_factor {
 } ksi_rlizard_factor;
 
 /* NULL if memory runs out. */
-const ksi_ntt *ksi_rlizard_ring(const ksi_rlizard_set *set);
+const ksi_ntt *ksi_rlizard_ring(size_t n);
 void ksi_rlizard_dense_factor(const ksi_ntt *ring, ksi_rlizard_factor *out, const uint16_t *dense);
 void ksi_rlizard_ternary_factor(const ksi_ntt *ring, ksi_rlizard_factor *out, const uint16_t *terms,
                                 size_t weight);

@@ -22,8 +22,8 @@ void ksi_rlizard_sample(size_t n, size_t weight, const uint8_t *random, uint16_t
     ksi_wipe(positions, sizeof positions);
 }
 
-const ksi_ntt *ksi_rlizard_ring(const ksi_rlizard_set *set) {
-    return ksi_ntt_shared(set->n, PRODUCT_PRIME);
+const ksi_ntt *ksi_rlizard_ring(size_t n) {
+    return ksi_ntt_shared(n, PRODUCT_PRIME);
 }
 
 void ksi_rlizard_dense_factor(const ksi_ntt *ring, ksi_rlizard_factor *out, const uint16_t *dense) {
