@@ -19,7 +19,10 @@ $(FIRMWARE)/VexRiscv.v: $(TOOLCHAIN)
 	@mkdir -p $(@D)
 	@cp "$$($(PY) -c 'from pythondata_cpu_vexriscv import *; print(data_location)')/VexRiscv_Min.v" $@
 
-$(GENERATOR): $(FIRMWARE)/firmware.bin $(FIRMWARE)/VexRiscv.v
+$(FIRMWARE)/VexRiscv_lut_ram.v: $(FIRMWARE)/VexRiscv.v
+	@sed 's/ram_style = "block"/ram_style = "distributed"/' $< > $@
+
+$(GENERATOR): $(addprefix $(FIRMWARE)/,firmware.bin VexRiscv.v VexRiscv_lut_ram.v)
 
 .PHONY: firmware lint-firmware
 firmware: $(FIRMWARE)/firmware.bin ## Build the control CPU's firmware

@@ -92,11 +92,7 @@ def report(board: Board, netlist: dict[str, Any]) -> dict[str, Any]:
         if used[name] > MOST_USED * available
     ]
     problems += [f"unknown cell {c}" for c in sorted(cells.keys() - _FREE.union(*_COSTS.values()))]
-    problems += [
-        f"{place} has no output register"
-        for place in unregistered
-        if place.startswith("DSP") or place.endswith(" in Ram")
-    ]
+    problems += [f"{place} has no output register" for place in sorted(unregistered)]
     if per_lane != 1:
         problems.append(f"a lane has {per_lane:g} registered DSPs, and not one")
     return {

@@ -40,6 +40,7 @@ def test_cells_are_counted_through_the_hierarchy():
         ({"lane": [DSP, DSP]}, "a lane has 2 registered DSPs"),
         ({"rest": [("DSP48E2", {"PREG": "0"})]}, "DSP48E2 in Endpoint has no output register"),
         ({"ram": ("URAM288", {"OREG_A": "FALSE"})}, "URAM288 in Ram has no output register"),
+        ({"rest": [("RAMB18E2", {})]}, "RAMB18E2 in Endpoint has no output register"),
         ({"rest": [("$mul", {})]}, "unknown cell $mul"),
     ],
 )

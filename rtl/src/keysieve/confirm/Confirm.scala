@@ -3,6 +3,7 @@ package keysieve.confirm
 import keysieve.arithmetic.ShiftAdd
 import keysieve.engines.EnginePort
 import keysieve.peks._
+import keysieve.primitives.SmallMemory
 import keysieve.spec.{Ntt, Peks}
 import keysieve.streams.{Gearbox, Splitter, Stallable}
 import spinal.core._
@@ -25,6 +26,8 @@ class Confirm(config: ConfirmConfig) extends Component {
 
   private def bySet(f: PeksSet => Int) = config.sets.select(io.tests.set)(f)
   private val (bWords, tagWords) = (config.common.bBytes / 8, Peks.TAG_BYTES / 8)
+  private def queued(words: Stream[Bits], depth: Int) =
+    SmallMemory.queue(words, depth, config.target)
 
   /** expand(y, bits) = (y q + 2^(bits - 1)) >> bits, for `count` packed values a cycle. */
   private def expanded(words: Stream[Bits], bits: Int, count: Int): Stream[Vec[UInt]] =
@@ -43,7 +46,7 @@ class Confirm(config: ConfirmConfig) extends Component {
   }
 
   val ciphertext = Splitter(io.tests.ciphertext, bySet(_.aBytes / 8), U(bWords + tagWords))
-  val tails = ciphertext(1).queue(2 << log2Up(bWords + tagWords)).pipelined(StreamPipe.FULL)
+  val tails = queued(ciphertext(1), 2 << log2Up(bWords + tagWords)).pipelined(StreamPipe.FULL)
   val tail = Splitter(tails, U(bWords), U(tagWords))
 
   val feeder = new Area {
@@ -94,7 +97,7 @@ class Confirm(config: ConfirmConfig) extends Component {
 
   val tagChecker = new TagChecker(bCount / 64, bWords)
   tagChecker.io.key << rounder.words
-  tagChecker.io.b << bToHash.queue(1 << log2Up(bWords)).halfPipe()
+  tagChecker.io.b << queued(bToHash, 1 << log2Up(bWords)).halfPipe()
   tagChecker.io.tag << tail(1).halfPipe()
   io.engines.shake <> tagChecker.io.shake
   io.tests.verdict << tagChecker.io.verdict

@@ -1,5 +1,6 @@
 package keysieve.control
 
+import keysieve.primitives.{Rom, SmallMemory, Target}
 import keysieve.spec.Control._
 import spinal.core._
 import spinal.lib._
@@ -7,7 +8,7 @@ import spinal.lib._
 import java.nio.file.{Files, Path, Paths}
 
 /** VexRiscv's smallest ready-made configuration: RV32I, no caches, two Wishbone buses. */
-private class VexRiscv extends BlackBox {
+private class VexRiscv(target: Target) extends BlackBox {
   class Wishbone extends Bundle {
     val CYC, STB, WE = out Bool ()
     val ACK, ERR = in Bool ()
@@ -23,7 +24,10 @@ private class VexRiscv extends BlackBox {
   val externalResetVector, externalInterruptArray = in Bits (32 bits)
   val iBusWishbone, dBusWishbone = new Wishbone
   mapCurrentClockDomain(clk, reset)
-  addRTLPath(ControlCpu.built("VexRiscv.v").toString)
+
+  /** Its register file is a [[SmallMemory]] too. */
+  private val source = if (target == Target.UltraScale) "VexRiscv_lut_ram.v" else "VexRiscv.v"
+  addRTLPath(ControlCpu.built(source).toString)
 }
 
 case class RegisterAccess() extends Bundle {
@@ -49,17 +53,21 @@ trait Cpu extends Component {
 
 /** The processor with its firmware and its stack. One access runs at a time, fully registered: the
   * firmware only sequences, so its speed matters less than the core's clock.
+  *
+  * @param fastClock
+  *   the ROM needs its output register, and so is given each address a cycle sooner
   */
-class ControlCpu extends Cpu {
+class ControlCpu(target: Target, fastClock: Boolean) extends Cpu {
   val io: CpuPort = master(CpuPort())
 
-  private val cpu = new VexRiscv().setName("cpu")
+  private val cpu = new VexRiscv(target).setName("cpu")
   cpu.externalResetVector := ROM_BASE
   cpu.externalInterruptArray := 0
   cpu.timerInterrupt := False
   cpu.softwareInterrupt := False
   private val (fetch, data) = (cpu.iBusWishbone, cpu.dBusWishbone)
 
+  val wanted = Mux(data.STB, data.ADR, fetch.ADR)
   val busy = RegInit(False)
   val starting = RegInit(False)
   val forData, write = Reg(Bool())
@@ -72,15 +80,20 @@ class ControlCpu extends Cpu {
     starting := data.STB || fetch.STB
     forData := data.STB
     write := data.STB && data.WE
-    address := Mux(data.STB, data.ADR, fetch.ADR).resized
+    address := wanted.resized
   }
   val inRam = address(log2Up(RAM_BASE / 4))
   val inRegisters = address(log2Up(REGISTERS_BASE / 4))
 
-  val rom = Mem(Bits(32 bits), ROM_BYTES / 4).initBigInt(ControlCpu.firmware)
-  val ram = Mem(Bits(32 bits), RAM_BYTES / 4).addAttribute("no_rw_check")
+  val fromRom =
+    if (fastClock) Rom(ControlCpu.firmware, 32, target)(wanted.resize(log2Up(ROM_BYTES / 4)))
+    else {
+      val rom = Mem(Bits(32 bits), ROM_BYTES / 4).initBigInt(ControlCpu.firmware).setName("rom")
+      rom.readSync(address.resized)
+    }
+  val ram = SmallMemory(Mem(Bits(32 bits), RAM_BYTES / 4), target).addAttribute("no_rw_check")
   ram.write(address.resized, writeData, starting && write && inRam, byteEnables)
-  val fromMemory = Mux(inRam, ram.readSync(address.resized), rom.readSync(address.resized))
+  val fromMemory = Mux(inRam, ram.readSync(address.resized), fromRom)
 
   io.access.valid := RegInit(False) setWhen (starting && inRegisters) clearWhen io.done.valid
   io.access.index := address.resized

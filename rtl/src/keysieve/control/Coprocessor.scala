@@ -42,7 +42,9 @@ class Coprocessor(
     val health = out(Reg(Health()))
   }
 
-  val cpu = if (halfRateCpu) new HalfRateCpu else new ControlCpu
+  val cpu =
+    if (halfRateCpu) new HalfRateCpu(config.target)
+    else new ControlCpu(config.target, fastClock = true)
   val registers = new Registers(cpu.io.access, cpu.io.done, watched = io.health.testing)
   import registers.{data, written}
 

@@ -1,12 +1,13 @@
 package keysieve.control
 
+import keysieve.primitives.Target
 import spinal.core._
 import spinal.lib._
 
 /** The control CPU on half the core's clock. On an ECP5, VexRiscv's stall logic alone takes about
   * 10 ns. Accesses cross by a four-phase handshake, so the two clocks may have any skew.
   */
-class HalfRateCpu extends Cpu {
+class HalfRateCpu(target: Target) extends Cpu {
   val io: CpuPort = master(CpuPort())
 
   val divider = new ClockingArea(ClockDomain.current.withBootReset()) {
@@ -25,7 +26,7 @@ class HalfRateCpu extends Cpu {
 
   private val slowClock = ClockDomain(divider.clock, config = ClockDomain.current.config)
   val slow = new ClockingArea(slowClock.copy(reset = slowClock(BufferCC(asleep)))) {
-    val cpu = new ControlCpu
+    val cpu = new ControlCpu(target, fastClock = false)
     val isAcknowledged = BufferCC(acknowledged, init = False)
     val requesting = RegInit(False)
     requesting := cpu.io.access.valid && !isAcknowledged

@@ -1,5 +1,6 @@
 package keysieve.ntt
 
+import keysieve.primitives.{Ram, Rom}
 import spinal.core._
 import spinal.lib._
 
@@ -22,11 +23,10 @@ class Twiddles(config: NttConfig) extends Component {
   private def packed(row: Seq[BigInt]) =
     row.foldRight(BigInt(0))((w, rest) => rest << config.width | w)
 
-  val rom = Mem(Bits(config.wordWidth bits), 2 * config.words)
-  rom.initBigInt(values.grouped(butterflies).map(packed).toSeq)
-  val row = RegNext(rom.readSync(io.inverse.asUInt @@ (io.first >> logLanes)))
-  val first = Delay(io.first, 2)
-  val laneMask = Delay(io.laneMask, 2)
+  private val rows = values.grouped(butterflies).map(packed).toSeq
+  val row = Rom(rows, config.wordWidth, config.target)(io.inverse.asUInt @@ (io.first >> logLanes))
+  val first = Delay(io.first, Ram.Latency)
+  val laneMask = Delay(io.laneMask, Ram.Latency)
 
   // For each bit of the lane number that is masked out, both lanes of a pair take the same one.
   val spread = (0 until logLanes).foldLeft(row.asUInt.subdivideIn(butterflies slices)) { (w, bit) =>
@@ -39,5 +39,5 @@ class Twiddles(config: NttConfig) extends Component {
 }
 
 object Twiddles {
-  val Latency = 3
+  val Latency: Int = Ram.Latency + 1
 }

@@ -39,14 +39,14 @@ class Ram(width: Int, depth: Int, target: Target, use: RamUse = RamUse.Ordinary)
       }
       sliced(cellWidth)(dp16kd(_, cellWidth, cellDepth))
     case Target.UltraScale =>
-      (use, Ram.UltraScaleShapes.find(_._2 >= depth)) match {
+      (use, Ramb36e2.widthFor(depth)) match {
         case (RamUse.WideAndShallow, _) => inferred("distributed")
         case (RamUse.Bulk, _) =>
           val tiers =
             (0 until depth by Ram.UltraRamDepth).indices.map(i => sliced(72)(uram288(_, i)))
           if (tiers.size == 1) tiers.head
           else tiers.read(Delay(tierOf(io.readAddress), Ram.Latency))
-        case (_, Some((cellWidth, _))) => sliced(cellWidth)(ramb36e2(_, cellWidth))
+        case (_, Some(cellWidth)) => sliced(cellWidth)(ramb36e2(_, cellWidth))
         case _ => inferred("block")
       }
     case _ => inferred("block")
@@ -81,39 +81,12 @@ class Ram(width: Int, depth: Int, target: Target, use: RamUse = RamUse.Ordinary)
     if (cellWidth == 36) outputs("DOB") ## outputs("DOA") else outputs("DOB").resize(cellWidth)
   }
 
-  /** Port A reads and port B writes. At 72 bits, each borrows the other's data pins. */
   private def ramb36e2(data: Bits, cellWidth: Int): Bits = {
-    val parityWidth = cellWidth / 9
-    val plainWidth = cellWidth - parityWidth
-    val (plain, parity) = (data.resize(plainWidth), data.resize(cellWidth) >> plainWidth)
-    def aligned(address: UInt) = (address << log2Up(plainWidth)).asBits
-    def forPortB(bits: Bits) = if (cellWidth == 72) bits.takeHigh(widthOf(bits) / 2) else bits
-    val cell = Description(
-      "RAMB36E2",
-      Seq(
-        "READ_WIDTH_A" -> cellWidth,
-        "WRITE_WIDTH_B" -> cellWidth,
-        "DOA_REG" -> 1,
-        "DOB_REG" -> 1
-      ) :+
-        "CLOCK_DOMAINS" -> "COMMON",
-      Seq("CLKARDCLK", "CLKBWRCLK"),
-      Seq(
-        ("ADDRARDADDR", 15, aligned(io.readAddress)),
-        ("ADDRBWRADDR", 15, aligned(io.write.address)),
-        ("DINADIN", 32, plain),
-        ("DINBDIN", 32, forPortB(plain)),
-        ("DINPADINP", 4, parity),
-        ("DINPBDINP", 4, forPortB(parity)),
-        ("ENBWREN", 1, io.write.valid.asBits),
-        ("WEBWE", 8, if (cellWidth == 72) B"xff" else B"x0f")
-      ) ++ zero("WEA" -> 4) ++ high("ENARDEN", "ADDRENA", "ADDRENB", "REGCEAREGCE", "REGCEB") ++
-        low("RSTRAMARSTRAM", "RSTRAMB", "RSTREGARSTREG", "RSTREGB", "SLEEP"),
-      Seq("DOUTADOUT" -> 32, "DOUTBDOUT" -> 32, "DOUTPADOUTP" -> 4, "DOUTPBDOUTP" -> 4)
-    )
-    val outputs = VendorCell(target, cell)
-    (outputs("DOUTPBDOUTP") ## outputs("DOUTPADOUTP")).resize(parityWidth) ##
-      (outputs("DOUTBDOUT") ## outputs("DOUTADOUT")).resize(plainWidth)
+    val write = Flow(RamWrite(widthOf(data), depth))
+    write.valid := io.write.valid
+    write.address := io.write.address
+    write.data := data
+    Ramb36e2(cellWidth, io.readAddress, write)
   }
 
   private def tierOf(address: UInt) = address >> log2Up(Ram.UltraRamDepth).min(widthOf(address))
@@ -149,7 +122,5 @@ object Ram {
   /** The widths and depths of a DP16KD. */
   private val Ecp5Shapes = Seq(36, 18, 9, 4, 2, 1).zip(LazyList.iterate(512)(_ * 2))
 
-  /** Those of a RAMB36E2 that use its parity bits. */
-  private val UltraScaleShapes = Seq(72, 36, 18, 9).zip(LazyList.iterate(512)(_ * 2))
   private val UltraRamDepth = 4096
 }
