@@ -58,7 +58,7 @@ pytestmark = [
 ]
 
 
-@pytest.mark.parametrize(("first", "count"), [(0, 1), (4, 1), (0, 2), (1, 3), (3, 21)])
+@pytest.mark.parametrize(("first", "count"), [(0, 1), (4, 1), (0, 2), (1, 3), (3, 21), (5, 7)])
 def test_kernels_follow_the_definition(kernel, row, first, count):
     rng = np.random.default_rng(count)
     t = trapdoors_of(rng, row, first + count)
@@ -70,10 +70,10 @@ def test_kernels_follow_the_definition(kernel, row, first, count):
         assert run_kernel(kernel, row, t, first, ciphertexts) == run_model(row, packed, ciphertexts)
 
 
-def test_the_queue_holds_when_every_pair_survives(kernel, row):
-    t = np.random.default_rng(0).integers(-9999, 9999, (256, row.n))
+def test_every_pair_of_the_largest_job_survives(kernel, row):
+    t = np.random.default_rng(0).integers(-9999, 9999, (128, row.n))
     zeros = bytes(3 * row.n + row.b_count + 32)
-    assert run_kernel(kernel, row, t, 0, [zeros] * 8) == ([255] * 256, 256 * 8 * 16)
+    assert run_kernel(kernel, row, t, 0, [zeros] * 8) == ([255] * 128, 128 * 8 * 16)
 
 
 @pytest.mark.parametrize("count", [1, 2])
@@ -84,3 +84,18 @@ def test_the_bound_itself_passes(kernel, row, count):
     for d in (row.bound, row.bound + 1, -row.bound, -row.bound - 1):
         ciphertexts.append(model.pack([-d] * row.n, 24) + bytes(row.b_count + 32))
     assert run_kernel(kernel, row, t, 0, ciphertexts) == ([0b0101] * count, 34 * count)
+
+
+def test_the_most_negative_bytes_do_not_saturate(kernel, row):
+    """A's high byte meets t's low byte, and AVX2 adds such products in 16 bits."""
+    rng = np.random.default_rng(0)
+    t = rng.choice([0x7F, 0x80, 0x81, 0xFF], (2, row.n))
+    packed = [model.pack(values, 16) for values in t]
+    ciphertexts = []
+    for i in range(8):
+        a = rng.choice([0x7F0000, 0x800000, 0xFF0000], row.n)
+        b = np.repeat(model.probe_products(row, packed[i % 2], a) >> 16, 16)
+        ciphertexts.append(model.pack(a, 24) + model.pack(b, 8) + bytes(32))
+    expected = run_model(row, packed, ciphertexts)
+    assert expected[0] == [0x55, 0xAA]
+    assert run_kernel(kernel, row, t, 0, ciphertexts) == expected

@@ -22,6 +22,15 @@ __attribute__((weak)) bool ksi_cpu_has_avx512(void) {
     return HAS("avx512f") && HAS("avx512bw") && HAS("avx512vl") && HAS("avx512vnni");
 }
 
+bool ksi_cpu_prefers_sparse_prefetch(void) {
+#ifdef __x86_64__
+    /* Zen 5 is the first of AMD's with this extension. */
+    return __builtin_cpu_is("amd") && !HAS("avx512vp2intersect");
+#else
+    return false;
+#endif
+}
+
 static ksi_cpu best_level(void) {
     if (!(HAS("avx2") && HAS("bmi") && HAS("bmi2") && HAS("popcnt") && HAS("aes"))) {
         return KSI_CPU_PORTABLE;

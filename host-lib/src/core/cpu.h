@@ -17,6 +17,10 @@ KS_CHECKED ks_status ksi_cpu_check(void);
 /* Changes the level for the whole process, if the processor has it. For tests. */
 KS_CHECKED ks_status ksi_cpu_force(ksi_cpu level);
 
+/* On AMD's cores before Zen 5, prefetching every line halves the read rate. There a few lines are
+ * enough to lead the hardware's own prefetcher. */
+bool ksi_cpu_prefers_sparse_prefetch(void);
+
 /* Weak, so that a library built over emulated AVX-512 can replace it. */
 bool ksi_cpu_has_avx512(void);
 

@@ -79,6 +79,19 @@ static inline vec vec_dot16(vec sum, vec a, vec b) {
     return sum;
 }
 
+/* Adds the products of the bytes, modulo 256, to a sum that vec_dot8_total reads. A pair of
+ * products could saturate, unless a's signs are first moved to b. */
+static inline vec vec_dot8(vec sum, vec a, vec b) {
+    const vec products = _mm256_maddubs_epi16(_mm256_abs_epi8(a), _mm256_sign_epi8(b, a));
+    __asm__("vpaddw %1, %0, %0" : "+x"(sum) : "x"(products));
+    return sum;
+}
+
+/* The low byte of each lane is the sum of all that lane's products. */
+static inline vec vec_dot8_total(vec sum) {
+    return _mm256_madd_epi16(sum, _mm256_set1_epi16(1));
+}
+
 /* Lane i of the result is the sum of the lanes of values[i]. */
 static inline __m128i vec_sum4(const vec values[4]) {
     const vec sums = _mm256_hadd_epi32(_mm256_hadd_epi32(values[0], values[1]),
@@ -89,18 +102,5 @@ static inline __m128i vec_sum4(const vec values[4]) {
 static inline vec vec_repeat128(__m128i value) {
     return _mm256_broadcastsi128_si256(value);
 }
-
-/* Byte i is from `set` if bit i of the mask is, which should be a constant. */
-static inline vec vec_select_bytes(uint64_t mask, vec set, vec clear) {
-    const vec eighths =
-        _mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303);
-    const vec bits = _mm256_set1_epi64x((int64_t)0x8040201008040201);
-    const vec spread = _mm256_shuffle_epi8(_mm256_set1_epi32((int)mask), eighths);
-    return _mm256_blendv_epi8(clear, set, _mm256_cmpeq_epi8(spread & bits, bits));
-}
-
-/* Byte i of the result is byte i + count of `value`, and the first ones wrap to the end. */
-#define VEC_ROTATE_BYTES(value, count)                                                             \
-    _mm256_alignr_epi8(_mm256_permute2x128_si256(value, value, 1), value, count)
 
 #endif

@@ -72,9 +72,12 @@ static inline vec vec_dot16(vec sum, vec a, vec b) {
     return sum;
 }
 
-/* Adds to each lane the four products of its bytes: a's unsigned, b's signed. Not on AVX2. */
 static inline vec vec_dot8(vec sum, vec a, vec b) {
     VEC_ACCUMULATE(dpbusd, sum, a, b);
+    return sum;
+}
+
+static inline vec vec_dot8_total(vec sum) {
     return sum;
 }
 
@@ -89,10 +92,12 @@ static inline __m128i vec_sum4(const vec values[4]) {
     return _mm_add_epi32(_mm256_castsi256_si128(half), _mm256_extracti128_si256(half, 1));
 }
 
+/* The rest are not on AVX2. Byte i is from `set` if bit i of the mask is. */
 static inline vec vec_select_bytes(uint64_t mask, vec set, vec clear) {
     return _mm512_mask_blend_epi8(mask, clear, set);
 }
 
+/* Byte i of the result is byte i + count of `value`, and the first ones wrap to the end. */
 #ifdef KSI_EMULATE_AVX512 /* SIMDe lacks the byte alignment */
 static inline vec VEC_ROTATE_BYTES(vec value, unsigned count) {
     const vec twice[2] = {value, value};

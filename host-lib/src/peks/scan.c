@@ -64,8 +64,9 @@ static void plan_wave(scan *s) {
             continue;
         }
         size_t count = (range->data ? MEMORY_PIECE_BYTES : FILE_PIECE_BYTES) / s->ciphertext_bytes;
+        count = ksi_min(count, PIECE_TESTS / trapdoors + KSI_SIEVE_MAX_CIPHERTEXTS);
         count = s->batch ? s->batch - s->wave_count % s->batch
-                         : ksi_min(count, PIECE_TESTS / trapdoors + 8);
+                         : count - count % KSI_SIEVE_MAX_CIPHERTEXTS; /* whole tiles */
         count = ksi_min(count, s->wave_limit - s->wave_count);
         count = ksi_min(count, range->count - s->next_first);
         s->pieces[s->piece_count++] = (piece){s->next_range, s->next_first, count, s->wave_count};

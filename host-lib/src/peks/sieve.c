@@ -56,31 +56,35 @@ size_t ksi_sieve_run(const ksi_sieve *sieve, const ksi_sieve_job *job) {
     return probes;
 }
 
+static size_t entries_bytes(const ksi_peks_params *params) {
+    return 2 * ksi_peks_a_bytes(params);
+}
+
 ks_status ksi_sieve_init(ksi_sieve *sieve, const ksi_peks_params *params, size_t count) {
-    static const ksi_sieve_kernel reference = {portable, 0};
+    static const ksi_sieve_kernel reference = {portable, NULL};
     *sieve = (ksi_sieve){
         .params = params,
         .kernel = KSI_CPU_PICK(&reference, &ksi_sieve_avx2, &ksi_sieve_avx512),
+        .prefetches_sparsely = ksi_cpu_prefers_sparse_prefetch(),
         .count = count,
         .reversed = ksi_allocate(count * params->n, sizeof *sieve->reversed),
-        .words = ksi_allocate(count * 2 * params->n, sizeof *sieve->words),
-        .bytes = ksi_allocate(count * 2 * params->n, sizeof *sieve->bytes),
+        .entries = ksi_allocate(count, entries_bytes(params)),
         .trapdoors = ksi_allocate(count, sizeof *sieve->trapdoors),
     };
-    const bool whole = sieve->reversed && sieve->words && sieve->bytes && sieve->trapdoors;
+    const bool whole = sieve->reversed && sieve->entries && sieve->trapdoors;
     return whole ? KS_OK : KS_ERR_MEMORY;
 }
 
-static void lay_out_slices(ksi_sieve *sieve, size_t trapdoor, const int32_t *t) {
-    const size_t n = sieve->params->n, slice = sieve->kernel->slice;
-    int16_t *words = sieve->words + trapdoor * 2 * n;
-    int8_t *bytes = sieve->bytes + trapdoor * 2 * n;
+/* Each entry is packed as the coefficient of A that splits into itself and its own low byte. */
+static void lay_out_entries(ksi_sieve *sieve, size_t trapdoor, const int32_t *t) {
+    const size_t n = sieve->params->n, size = entries_bytes(sieve->params);
+    uint8_t packed[2 * 3 * KSI_PEKS_MAX_N + KSI_SIEVE_OVERREAD] = {0};
     for (size_t m = 1; m < 2 * n; m++) {
-        const int32_t entry = m <= n ? t[n - m] : -t[2 * n - m];
-        const size_t start = m & ~(slice - 1), lane = 3 * m & (slice - 1);
-        words[start + lane % 2 * slice / 2 + lane / 2] = (int16_t)entry;
-        bytes[start + ((lane + 2) & (slice - 1))] = (int8_t)entry;
+        const uint16_t entry = (uint16_t)(m <= n ? t[n - m] : -t[2 * n - m]);
+        ksi_store32(packed + 3 * m, (entry ^ 0x8000U) | (uint32_t)entry << 16);
     }
+    sieve->kernel->lay_out(sieve->entries + trapdoor * size, packed, 2 * n);
+    ksi_wipe(packed, sizeof packed);
 }
 
 void ksi_sieve_set(ksi_sieve *sieve, size_t trapdoor, const int32_t *t) {
@@ -98,15 +102,16 @@ void ksi_sieve_set(ksi_sieve *sieve, size_t trapdoor, const int32_t *t) {
         }
         facts->bias[probe] = sum << 15;
     }
-    if (sieve->kernel->slice) {
-        lay_out_slices(sieve, trapdoor, t);
+    if (sieve->kernel->lay_out) {
+        lay_out_entries(sieve, trapdoor, t);
     }
 }
 
 void ksi_sieve_clear(ksi_sieve *sieve) {
-    const size_t coefficients = sieve->count ? sieve->count * sieve->params->n : 0;
-    ksi_wipe_and_free(sieve->reversed, coefficients * sizeof *sieve->reversed);
-    ksi_wipe_and_free(sieve->words, 2 * coefficients * sizeof *sieve->words);
-    ksi_wipe_and_free(sieve->bytes, 2 * coefficients * sizeof *sieve->bytes);
+    if (!sieve->params) {
+        return;
+    }
+    ksi_wipe_and_free(sieve->reversed, sieve->count * sieve->params->n * sizeof *sieve->reversed);
+    ksi_wipe_and_free(sieve->entries, sieve->count * entries_bytes(sieve->params));
     ksi_wipe_and_free(sieve->trapdoors, sieve->count * sizeof *sieve->trapdoors);
 }

@@ -8,6 +8,8 @@
 #include "peks/params.h"
 
 #define KSI_SIEVE_MAX_CIPHERTEXTS 8
+#define KSI_SIEVE_MAX_TRAPDOORS 128
+#define KSI_SIEVE_OVERREAD 4 /* bytes after packed values that a kernel may read */
 
 typedef struct ksi_sieve ksi_sieve;
 
@@ -16,13 +18,16 @@ typedef struct ksi_sieve_job {
     const uint8_t *ciphertexts;
     size_t ciphertext_count; /* up to KSI_SIEVE_MAX_CIPHERTEXTS */
     const uint8_t *end;      /* of the ciphertexts that will follow, which may be prefetched */
-    size_t first_trapdoor, trapdoor_count;
-    uint8_t *survivors; /* zeroed; bit c of [i] is set if c passes with first_trapdoor + i */
+    size_t first_trapdoor;
+    size_t trapdoor_count; /* up to KSI_SIEVE_MAX_TRAPDOORS */
+    uint8_t *survivors;    /* zeroed; bit c of [i] is set if c passes with first_trapdoor + i */
 } ksi_sieve_job;
 
 typedef struct ksi_sieve_kernel {
     size_t (*run)(const ksi_sieve *sieve, const ksi_sieve_job *job);
-    size_t slice; /* coefficients taken at a time; 0 for the portable kernel */
+    /* Splits `count` packed 24-bit values as `run` does those of A. NULL for the portable kernel.
+     */
+    void (*lay_out)(uint8_t *entries, const uint8_t *packed, size_t count);
 } ksi_sieve_kernel;
 
 extern const ksi_sieve_kernel ksi_sieve_avx2, ksi_sieve_avx512;
@@ -36,14 +41,14 @@ typedef struct ksi_sieve_trapdoor {
  *
  * For a vector kernel each has 2n entries, so that a probe is one unbroken dot product: entry m is
  * t_(n - m) up to m = n, and -t_(2n - m) beyond. Coefficient k of A*t is A times the n entries from
- * n - k on. Within a slice, entries stand in the order of sieve_slice.h. */
+ * n - k on. */
 struct ksi_sieve {
     const ksi_peks_params *params;
     const ksi_sieve_kernel *kernel;
+    bool prefetches_sparsely;
     size_t count;
     int16_t *reversed; /* t_j is at n - 1 - j */
-    int16_t *words;
-    int8_t *bytes; /* the low byte of each entry */
+    uint8_t *entries;  /* three bytes each, in the slices of sieve_probe.h */
     ksi_sieve_trapdoor *trapdoors;
 };
 

@@ -8,7 +8,6 @@
 
 /* Trapdoors meet the ciphertexts in blocks that stay in a 512 KiB second-level cache. */
 #define BLOCK_COEFFICIENTS (128 << 10)
-#define MAX_BLOCK 256
 
 struct ksi_tester {
     const ksi_peks_params *params;
@@ -86,9 +85,9 @@ static ks_status confirm_survivors(const ksi_tester *tester, ksi_confirmer *conf
 ks_status ksi_tester_run(const ksi_tester *tester, const uint8_t *ciphertexts, size_t count,
                          uint64_t first, ksi_matches *matches, ks_peks_stats *stats) {
     const size_t size = ks_peks_ciphertext_bytes(tester->params->id);
-    const size_t block = ksi_min(MAX_BLOCK, BLOCK_COEFFICIENTS / tester->params->n);
+    const size_t block = ksi_min(KSI_SIEVE_MAX_TRAPDOORS, BLOCK_COEFFICIENTS / tester->params->n);
     uint64_t probes = 0, confirms = 0; /* not in `stats`, whose cache line a thread may share */
-    uint8_t survivors[MAX_BLOCK];
+    uint8_t survivors[KSI_SIEVE_MAX_TRAPDOORS];
     ksi_sieve_job job = {.end = ciphertexts + count * size, .survivors = survivors};
     ksi_confirmer confirmer;
     ksi_confirm_start(&confirmer, &tester->rings, matches);
