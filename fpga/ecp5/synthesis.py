@@ -11,22 +11,22 @@ from ecp5 import FlowError
 from ecp5.names import bits_of
 
 _REGISTER_MARK = "keysieve_register"
-_SLOW_MODULES = ("VexRiscv", "UsbDevice")
+# ABC lets every path grow as deep as the deepest, so slow clocks' logic is mapped apart.
+_MAPPED_APART = ("VexRiscv", "UsbDevice", "KeccakParities", "KeccakTheta")
 _STATEFUL = ("TRELLIS_FF", "TRELLIS_DPR16X4", "DP16KD", "MULT18X18D")
 
 
 def run_yosys(sources: Sequence[Path], top: str, folder: Path, write: str) -> None:
     """Synthesises in `folder`, and ends with the Yosys command `write`."""
-    slow = [
-        name for name in _SLOW_MODULES if any(f"module {name}" in s.read_text() for s in sources)
+    apart = [
+        name for name in _MAPPED_APART if any(f"module {name}" in s.read_text() for s in sources)
     ]
     script = [
         "read_verilog -sv " + " ".join(f'"{source.resolve()}"' for source in sources),
         f"synth_ecp5 -top {top} -run :coarse",
         "proc",
         "setattr -unset keep_hierarchy",  # SpinalHDL sets it on synchronisers, for Vivado
-        # ABC lets every path grow as deep as the deepest, so slow clocks' logic is mapped apart.
-        *(f"setattr -mod -set keep_hierarchy 1 {module}" for module in slow),
+        *(f"setattr -mod -set keep_hierarchy 1 {module}" for module in apart),
         f"setattr -set {_REGISTER_MARK} 1 t:$*dff %co:+[Q] w:* %i",
         # Wide LUTs more than double Keccak, which then does not route. The last step would
         # spend minutes on names that `name_cells` replaces.

@@ -19,14 +19,29 @@ object Keccak {
     tour.zipWithIndex.map { case (lane, t) => lane -> (t + 1) * (t + 2) / 2 % 64 }.toMap
   }.withDefaultValue(0)
 
-  class Round(state: Vec[Bits], constant: Bits) extends Area {
-    private def lanes(f: (Int, Int) => Bits) = Vec.tabulate(Lanes)(i => f(i % 5, i / 5))
-    private def at(a: Vec[Bits])(x: Int, y: Int) = a(x % 5 + 5 * y)
+  private def lanes(f: (Int, Int) => Bits) = Vec.tabulate(Lanes)(i => f(i % 5, i / 5))
+  private def at(a: Vec[Bits])(x: Int, y: Int) = a(x % 5 + 5 * y)
 
+  /** These two are modules so that synthesis can map each apart. Left to itself, it repeats their
+    * XORs in many LUTs, and an ECP5 runs out of wires.
+    */
+  class KeccakParities extends Component {
+    val state = in Vec (Bits(64 bits), Lanes)
     val c = Vec.tabulate(5)(x => (0 until 5).map(at(state)(x, _)).reduce(_ ^ _))
-    val d = Vec.tabulate(5)(x => c((x + 4) % 5) ^ c((x + 1) % 5).rotateLeft(1))
-    val theta = lanes((x, y) => at(state)(x, y) ^ d(x))
-    val rho = lanes((x, y) => at(theta)(x, y).rotateLeft(rotations((x, y))))
+    val d = out(Vec.tabulate(5)(x => c((x + 4) % 5) ^ c((x + 1) % 5).rotateLeft(1)))
+  }
+
+  class KeccakTheta extends Component {
+    val state = in Vec (Bits(64 bits), Lanes)
+    val parities = new KeccakParities
+    parities.state := state
+    val result = out(lanes((x, y) => at(state)(x, y) ^ parities.d(x)))
+  }
+
+  class Round(state: Vec[Bits], constant: Bits) extends Area {
+    val theta = new KeccakTheta
+    theta.state := state
+    val rho = lanes((x, y) => at(theta.result)(x, y).rotateLeft(rotations((x, y))))
     val pi = lanes((x, y) => at(rho)(x + 3 * y, x))
     val chi = lanes((x, y) => at(pi)(x, y) ^ (~at(pi)(x + 1, y) & at(pi)(x + 2, y)))
     val iota = Vec((chi.head ^ constant) +: chi.tail)
