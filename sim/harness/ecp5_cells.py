@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from ecp5 import synthesis
@@ -44,7 +45,7 @@ def with_hard_blocks(design: Design) -> Design:
         text = _cell("MULT18X18D", "multiplier_model") + _cell("DP16KD", "block_ram_model")
         if not cells.exists() or cells.read_text() != text:
             cells.write_text(text)
-    return Design(design.folder, (*design.sources, cells, _MODELS))
+    return replace(design, sources=(*design.sources, cells, _MODELS))
 
 
 def synthesised(design: Design) -> Design:
@@ -60,7 +61,7 @@ def synthesised(design: Design) -> Design:
             stamp.write_text(digest)
     library = Path(run_tool("yosys-config", "--datdir").strip()) / "lattice"
     soft_cells = [library / "common_sim.vh", library / "ccu2c_sim.vh"]
-    return with_hard_blocks(Design(folder, (netlist, *soft_cells)))
+    return with_hard_blocks(Design(folder, (netlist, *soft_cells), flat=True))
 
 
 # Yosys's library then leaves out cells that a netlist never has. The C++ is too large to optimise.

@@ -25,7 +25,8 @@ def parameter(name: str) -> str:
 def _verilate(design: Design, extra: Sequence[object]) -> Path:
     folder = design.folder / ("model" + "-waves" * _WAVES)
     # cocotb's own runner makes every signal public, which slows both the build and the model.
-    visible = f'`verilator_config\npublic_flat_rw -module "{design.top}" -var "*"\n'
+    signals = "port" if design.flat else "var"
+    visible = f'`verilator_config\npublic_flat_rw -module "{design.top}" -{signals} "*"\n'
     command = [
         *("verilator", "--cc", "--exe", "--build", "--vpi", "--prefix", "Vtop", "-Mdir", "."),
         *("--top-module", design.top, "-o", design.top, "--timescale", "1ns/1ps"),
@@ -36,7 +37,9 @@ def _verilate(design: Design, extra: Sequence[object]) -> Path:
         *("visible.vlt", config.share_dir / "lib/verilator/verilator.cpp", *design.sources, *extra),
     ]
     inputs = [path for path in command if isinstance(path, Path)]
-    digest = hashlib.sha256(repr(command).encode() + b"".join(map(Path.read_bytes, inputs)))
+    digest = hashlib.sha256(
+        repr((command, visible)).encode() + b"".join(map(Path.read_bytes, inputs))
+    )
     stamp = folder / "stamp"
     with locked(folder):
         if not stamp.exists() or stamp.read_text() != digest.hexdigest():

@@ -16,6 +16,7 @@ GENERATOR = BUILD / "rtl/generator.args"
 class Design:
     folder: Path
     sources: tuple[Path, ...]
+    flat: bool = False  # so the top module holds every wire, and a bench sees only its ports
 
     @property
     def top(self) -> str:

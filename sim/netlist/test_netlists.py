@@ -47,7 +47,7 @@ def test_crossed_pins_are_noticed(one, other):
         text = netlist.sources[0].read_text()
         text = re.sub(rf"\.({one}|{other})\(", lambda pin: f".{swap[pin[1]]}(", text)
         (folder / netlist.sources[0].name).write_text(text)
-        return Design(folder, (folder / netlist.sources[0].name, *netlist.sources[1:]))
+        return Design(folder, (folder / netlist.sources[0].name, *netlist.sources[1:]), flat=True)
 
     with pytest.raises((AssertionError, SystemExit)):
         on_netlist("primitives", crossed, TARGET="ecp5", WIDTH=48, DEPTH=512)
