@@ -1,7 +1,7 @@
 """What the flow knows of a board: its board.toml."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -14,7 +14,9 @@ class Board:
     core_clock: str  # the name of its net
     ceilings: dict[str, int]
     pin_budgets: dict[str, dict[str, float]]  # by clock: nanoseconds of `inputs` and `outputs`
-    fixed_sieve: bool = False  # by floorplan.py, which knows only the 85F
+    own_placer: bool = False  # in place of nextpnr's; it knows only the 85F
+    fixed_sieve: bool = False  # by floorplan.py, before that placer
+    homes: dict[str, list[int]] = field(default_factory=dict)  # the x and y where a block starts
 
     @classmethod
     def load(cls, path: Path) -> "Board":

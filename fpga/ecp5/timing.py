@@ -15,7 +15,7 @@ from ecp5.names import blocks_of, owner_of
 
 Pin = tuple[str, str]
 
-_CLOCK_PORTS = ("CLK", "CLK0", "CLKA", "CLKB", "WCK")
+CLOCK_PORTS = ("CLK", "CLK0", "CLKA", "CLKB", "WCK")
 
 
 @dataclass(frozen=True)
@@ -47,33 +47,33 @@ def _pin(text: str) -> Pin:
 
 class Delays:
     def __init__(self, sdf: Path) -> None:
-        self._wires: dict[Pin, tuple[Pin, float]] = {}
-        self._arcs: dict[Pin, list[tuple[str, float]]] = defaultdict(list)
-        self._setups: dict[Pin, tuple[str, float]] = {}
+        self.wires: dict[Pin, tuple[Pin, float]] = {}
+        self.arcs: dict[Pin, list[tuple[str, float]]] = defaultdict(list)
+        self.setups: dict[Pin, tuple[str, float]] = {}
         self._arrivals = cache(self._find_arrivals)
         cell = ""
         with sdf.open() as lines:
             for line in lines:
                 match line.replace("\\", "").split():
                     case ["(INTERCONNECT", source, sink, delay, _]:
-                        self._wires[_pin(sink)] = _pin(source), _longest(delay)
+                        self.wires[_pin(sink)] = _pin(source), _longest(delay)
                     case ["(INSTANCE", name]:
                         cell = name[:-1]
                     case ["(IOPATH", source, sink, delay, _]:
-                        self._arcs[cell, sink].append((source, _longest(delay)))
+                        self.arcs[cell, sink].append((source, _longest(delay)))
                     case ["(SETUPHOLD", _, port, _, clock, setup, _]:
-                        self._setups[cell, port[:-1]] = clock[:-1], _longest(setup)
+                        self.setups[cell, port[:-1]] = clock[:-1], _longest(setup)
 
     def _clock_at(self, pin: Pin) -> tuple[str, float]:
         """The buffer that drives a clock pin, and the delay from it."""
-        (buffer, _), delay = self._wires.get(pin, (("", ""), 0.0))
+        (buffer, _), delay = self.wires.get(pin, (("", ""), 0.0))
         return buffer, delay
 
     def _find_arrivals(self, output: Pin) -> dict[str, Arrival]:
         """The latest arrival at a cell's output from each clock."""
         cell, latest = output[0], dict[str, Arrival]()
-        for port, delay in self._arcs.get(output, ()):
-            if port in _CLOCK_PORTS:
+        for port, delay in self.arcs.get(output, ()):
+            if port in CLOCK_PORTS:
                 clock, skew = self._clock_at((cell, port))
                 candidates = [(clock, Arrival(cell, skew + delay))]
             else:
@@ -85,8 +85,8 @@ class Delays:
         return latest
 
     def _through(self, pin: Pin, delay: float, levels: int) -> Iterator[tuple[str, Arrival]]:
-        if pin in self._wires:
-            source, wire = self._wires[pin]
+        if pin in self.wires:
+            source, wire = self.wires[pin]
             for clock, at in self._arrivals(source).items():
                 time = at.time + wire + delay
                 yield clock, Arrival(at.start, time, at.routing + wire, at.levels + levels)
@@ -94,7 +94,7 @@ class Delays:
     def paths(self) -> list[TimedPath]:
         """Those that begin and end on one clock, slowest first."""
         found = []
-        for end, (clock_port, setup) in self._setups.items():
+        for end, (clock_port, setup) in self.setups.items():
             clock, skew = self._clock_at((end[0], clock_port))
             if arrival := dict(self._through(end, setup, 0)).get(clock):
                 found.append(TimedPath(clock, arrival, end, arrival.time - skew))
