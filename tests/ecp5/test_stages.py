@@ -13,10 +13,16 @@ from support import ROOT
 pytestmark = pytest.mark.soak
 
 DESIGN = """
-module Top(input clock, serial, output reg parity);
+module Top(input oscillator, enable, inout serial);
+  wire clock;
+  (* ICP_CURRENT = "12", LPF_RESISTOR = "8", MFG_ENABLE_FILTEROPAMP = "1", MFG_GMCREF_SEL = "2" *)
+  EHXPLLL #(.CLKOP_DIV(6), .CLKOP_CPHASE(2)) pll(.CLKI(oscillator), .CLKFB(clock), .CLKOP(clock));
+  reg parity = 1;
+  assign serial = enable ? parity : 1'bz;
   reg [31:0] shift, product, total;
   reg [7:0] byte_read;
   (* no_rw_check *) reg [7:0] bytes[0:2047];
+  initial for (int i = 0; i < 2048; i++) bytes[i] = i * 37;
   reg [3:0] nibbles[0:15];
   always @(posedge clock) begin
     shift <= {shift[30:0], serial};
@@ -30,10 +36,10 @@ module Top(input clock, serial, output reg parity);
 endmodule
 """
 PINS = """
-LOCATE COMP "clock" SITE "K23";
+LOCATE COMP "oscillator" SITE "K23";
 LOCATE COMP "serial" SITE "T23";
-LOCATE COMP "parity" SITE "U21";
-FREQUENCY PORT "clock" {mhz} MHZ;
+LOCATE COMP "enable" SITE "U21";
+FREQUENCY PORT "oscillator" {mhz} MHZ;
 """
 
 
@@ -99,5 +105,5 @@ def test_the_detour_through_a_file_changes_no_setting(netlist, monkeypatch):
     monkeypatch.setattr(placer, "place", place_likewise)
     routing.route(netlist, board, 1, [])
     assert settings(run / "routed.config") == direct
-    for kind in ("EBR", "MULT18", "CCU2", "DPRAM", "CIB"):
+    for kind in ("EBR", "MULT18", "CCU2", "DPRAM", "CIB", "CLKOP_DIV", "BIDIR", "000 025 04a"):
         assert any(kind in line for _, line in direct)
