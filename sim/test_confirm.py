@@ -15,7 +15,28 @@ from support.searches import items_of, words_of
     ["peks-2048,peks-1024", *(pytest.param(s.name, marks=pytest.mark.soak) for s in SETS[2:])],
 )
 def test_confirm(sets):
-    simulate(__file__, "confirm", SET=sets, BUTTERFLIES=2)
+    simulate(__file__, "confirm", SET=sets, BUTTERFLIES=2, FEED=1)
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize(("butterflies", "feed"), [(2, 2), (8, 4), (16, 4), (32, 4)])
+def test_polyphase(butterflies, feed):
+    """The default core has (8, 4), and tests/device runs it on every change."""
+    simulate(__file__, "confirm", SET="peks-2048,peks-1024", BUTTERFLIES=butterflies, FEED=feed)
+
+
+def feed_words(row, data):
+    """A packed trapdoor, in the order of TrapdoorFeed.scala."""
+    packed, half, lanes = (
+        int.from_bytes(data, "little"),
+        2 ** (row.t_bits - 1),
+        int(parameter("FEED")),
+    )
+    t = [(packed >> i * row.t_bits ^ half) % (2 * half) - half for i in range(row.n)]
+    m, bits = (1, row.t_bits) if lanes == 1 else (row.n // row.b_count, row.t_bits + 1)
+    order = [start - r for start in range(0, row.n, m) for r in range(m)]
+    values = [(t[i] if i >= 0 else -t[i]) % 2**bits for i in order]
+    return [sum(values[i + j] << j * bits for j in range(lanes)) for i in range(0, row.n, lanes)]
 
 
 @cocotb.test()
@@ -40,8 +61,7 @@ async def outside_vectors(dut):
             jobs.send([index >= 2])
             ciphertext.send(words_of(items_of(ciphertexts)[c], 64))
             if index < 2:
-                packed = int.from_bytes(items_of(trapdoors)[t], "little")
-                trapdoor.send(packed >> i * row.t_bits & 2**row.t_bits - 1 for i in range(row.n))
+                trapdoor.send(feed_words(row, items_of(trapdoors)[t]))
         for pair in pairs:
             words = await verdict.take(row.b_count // 64)
             assert [word["last"] for word in words] == [0] * (len(words) - 1) + [1]

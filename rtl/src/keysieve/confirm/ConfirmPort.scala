@@ -16,6 +16,7 @@ case class ConfirmConfig(sets: Seq[PeksSet], target: Target, butterflies: Int, l
     sets.map(s => (s.q, s.aBits, s.bCount, s.bBits, s.tBits)).distinct.size == 1,
     s"${sets.map(_.name).mkString(" and ")} need different datapaths: build one at a time"
   )
+  require(lanes <= butterflies, "FEED must be at most BUTTERFLIES")
 
   /** For the parameters that the sets have in common. */
   val common: PeksSet = sets.head

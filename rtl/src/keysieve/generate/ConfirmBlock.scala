@@ -2,6 +2,7 @@ package keysieve.generate
 
 import keysieve.confirm.{Confirm, ConfirmConfig, ConfirmPort}
 import keysieve.engines.SharedEngines
+import keysieve.peks.TrapdoorFeed
 import spinal.core._
 import spinal.lib._
 
@@ -18,8 +19,18 @@ class ConfirmWithEngines(config: ConfirmConfig) extends Component {
 }
 
 object ConfirmBlock extends Block {
-  private def config(parameters: Parameters) =
-    ConfirmConfig(parameters.sets, parameters.target, parameters.int("BUTTERFLIES", 8))
+  private def config(parameters: Parameters) = ConfirmConfig(
+    parameters.sets,
+    parameters.target,
+    parameters.int("BUTTERFLIES", 8),
+    parameters.int("FEED", 1)
+  )
+
+  private def trapdoorOrder(feed: TrapdoorFeed) =
+    if (!feed.polyphase) "signed coefficients, t_0 first"
+    else
+      s"""${feed.lanes} signed coefficients of ${feed.bits} bits, the first in the low bits. With m = N / ${feed.sets.head.bCount},
+         |            place m j + r holds t_(m j - r), and t_(-r) is -t_(N - r)""".stripMargin
 
   def build(parameters: Parameters): Component = new ConfirmWithEngines(config(parameters))
 
@@ -33,10 +44,10 @@ object ConfirmBlock extends Block {
         .mkString(", ")}, from 0. Change it only while idle
        |job         1 to reuse the trapdoor of the job before last, and take none
        |ciphertext  packed A, B and tag
-       |trapdoor    signed coefficients, t_0 first
+       |trapdoor    ${trapdoorOrder(config(parameters).feed)}
        |verdict     matched, with each eight bytes of the decrypted key; last marks the final ones
        |
        |Ordering: a word's first byte is in its low bits. Verdicts keep the order of the jobs.
        |
-       |Latency: N cycles for A and N for t, then one convolution and one hash. Jobs overlap.""".stripMargin
+       |Latency: up to N cycles for A and N / FEED for t, then one convolution and one hash. Jobs overlap.""".stripMargin
 }

@@ -13,7 +13,10 @@ case class TrapdoorFeed(sets: Seq[PeksSet], lanes: Int) {
 
   /** The m of the order. */
   def phases(set: PeksSet): Int = if (polyphase) set.n / set.bCount else 1
-  require(isPow2(lanes) && sets.forall(phases(_) >= lanes), "the lanes must divide N / bCount")
+  require(
+    lanes > 0 && sets.forall(phases(_) % lanes == 0),
+    "FEED must divide N / the number of coefficients in B"
+  )
 
   val bits: Int = sets.map(_.tBits).max + polyphase.toInt
   def Word = Bits(lanes * bits bits)
