@@ -28,11 +28,12 @@ class Frame:
         self.lengths = abs(np.diag(triangle))
         self.times_h = rotations(key.h)
 
-    def coordinates(self, key, messages):
+    def solutions(self, key, messages):
+        """A row (s, t) for each, in units of sigma."""
         t = np.array([key.sample(message) for message in messages], np.float64)
         targets = np.array([key.target(message) for message in messages], np.float64)
         s = (targets - t @ self.times_h + key.q // 2) % key.q - key.q // 2  # exact: below 2^53
-        return np.hstack([s, t]) @ self.directions / key.sigma
+        return np.hstack([s, t]) / key.sigma
 
 
 def failed_checks(key, frame, count):
@@ -40,8 +41,10 @@ def failed_checks(key, frame, count):
     directions, and the correlation of each pair."""
     sums = products = 0
     for start in range(0, count, 1000):
-        x = frame.coordinates(key, [b"%d" % i for i in range(start, start + 1000)])
+        x = frame.solutions(key, [b"%d" % i for i in range(start, start + 1000)])
         sums, products = sums + x.sum(axis=0), products + x.T @ x
+    # Turning the moments once is cheaper than turning every trapdoor.
+    sums, products = sums @ frame.directions, frame.directions.T @ products @ frame.directions
     squares = np.diag(products)
     assert squares.mean() / count == pytest.approx(1, abs=0.05 if count < 2000 else 0.004)
     variances = [(squares / squares.mean() - 1) * np.sqrt(count / 2)]
