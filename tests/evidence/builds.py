@@ -2,16 +2,13 @@
 
 import contextlib
 import fcntl
-import os
 import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from support import BUILD, ROOT
-
-JOBS = os.environ.get("JOBS", "2")
+from support import BUILD, JOBS, ROOT
 
 
 class Fault(NamedTuple):

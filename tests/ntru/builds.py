@@ -4,7 +4,7 @@ import os
 import subprocess
 
 from ntru.harness import ffi
-from support import BUILD, ROOT
+from support import BUILD, JOBS, ROOT
 
 NTRU = ROOT / "host-lib/src/ntru"
 COMPILERS = ("gcc", "clang")
@@ -52,5 +52,5 @@ def built_whole(folder, compiler, level):
     }
     definitions = [f"-D{name}={value}" for name, value in options.items()]
     subprocess.run(["cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", *definitions], check=True)
-    subprocess.run(["cmake", "--build", folder, "--target", "internals"], check=True)
+    subprocess.run(["ninja", "-C", folder, "-j", JOBS, "internals"], check=True)
     return ffi, ffi.dlopen(str(folder / "test/libinternals.so"))
