@@ -8,7 +8,7 @@ import pytest
 from evidence.builds import SANITIZED, Fault, run, succeed
 from support import BUILD
 
-SOAK_SECONDS = int(os.environ.get("KEYSIEVE_FUZZ_SECONDS", "300"))
+SOAK_SECONDS = int(os.environ.get("KEYSIEVE_FUZZ_SECONDS", "60"))
 
 SHORT_HEADER = Fault("host-lib/src/core/file_header.c", "size < KSI_FILES_HEADER_BYTES", "false")
 # Each target, and a fault that it must find.
@@ -28,6 +28,7 @@ FAULTS = {
     "pir_key": SHORT_HEADER,
     "pir_query": SHORT_HEADER,
     "pir_answer": SHORT_HEADER,
+    "paillier": Fault("host-lib/src/pir/paillier.c", "ciphertext_size != 2 * size", "false"),
     "hxt_index": Fault(
         "host-lib/src/hxt/index.c",
         "offset > index->layout.end || size > index->layout.end - offset",

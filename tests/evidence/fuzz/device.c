@@ -3,6 +3,7 @@
  * An input is the number of a call, the size of the pieces in which bytes arrive, and replies. A
  * reply is a `script` and, with GIVEN or RAW, its payload. */
 #include <keysieve/peks.h>
+#include <keysieve/pir.h>
 #include <keysieve/ring.h>
 #include <keysieve/rlizard.h>
 
@@ -107,9 +108,33 @@ static int check_matches(void *context, const ks_peks_match *matches, size_t cou
     return 0;
 }
 
-enum { SCAN, DESCRIBE, FORWARD, SHAKE, TERNARY, ENCRYPT, ENCAPS, SELF_TEST, CALLS };
+enum {
+    SCAN,
+    DESCRIBE,
+    FORWARD,
+    CONVOLVE,
+    SHAKE,
+    TERNARY,
+    ENCRYPT,
+    ENCAPS,
+    DECAPS,
+    PIR,
+    SELF_TEST,
+    CALLS
+};
 static ks_peks_public_key *peks_key;
 static ks_rlizard_info kem;
+static uint8_t kem_key[1 << 11];
+static ks_buffer pir_query;
+
+/* The one call that computes further with what the card gives. */
+static ks_status answer_on(ks_device *device, const ks_bytes *row) {
+    ks_buffer answer;
+    const ks_status status =
+        ks_pir_answer(device, pir_query.data, pir_query.size, row, 1, NULL, &answer);
+    ks_buffer_free(&answer);
+    return status;
+}
 
 static ks_status call(ks_device *device, unsigned number) {
     static const uint32_t zeros[2 * N];
@@ -128,6 +153,8 @@ static ks_status call(ks_device *device, unsigned number) {
         return ks_device_describe(device, &info);
     case FORWARD:
         return ks_ring_forward(device, SET, transform, zeros, N);
+    case CONVOLVE:
+        return ks_ring_convolve(device, SET, transform, zeros, zeros, N);
     case SHAKE:
         return ks_shake(device, 256, &word, 1, k, sizeof k);
     case TERNARY:
@@ -140,6 +167,12 @@ static ks_status call(ks_device *device, unsigned number) {
     case ENCAPS:
         return ks_rlizard_encaps(device, KS_RLIZARD_1, bytes, kem.public_key_bytes, NULL, 1,
                                  ciphertext, kem.ciphertext_bytes, k, kem.shared_secret_bytes);
+    case DECAPS:
+        return ks_rlizard_decaps(device, KS_RLIZARD_1, kem_key, kem.secret_key_bytes,
+                                 KS_RLIZARD_SECRET_KEY_ON_DEVICE, 1, bytes, kem.ciphertext_bytes, k,
+                                 kem.shared_secret_bytes);
+    case PIR:
+        return answer_on(device, &word);
     default:
         return ks_device_self_test(device, &info);
     }
@@ -181,6 +214,12 @@ static void prepare_replies(void) {
     const uint8_t last = KSI_PROTOCOL_REPLY_STATUS_OK, partial = KSI_PROTOCOL_REPLY_STATUS_PARTIAL;
     OK(ks_peks_public_key_import(&peks_key, SET, scratch, ks_peks_public_key_bytes(SET)));
     OK(ks_rlizard_describe(KS_RLIZARD_1, &kem));
+    OK(ks_rlizard_keygen(KS_RLIZARD_1, NULL, scratch, kem.public_key_bytes, kem_key,
+                         kem.secret_key_bytes));
+    ks_pir_key *pir_key;
+    OK(ks_pir_key_generate(&pir_key, KS_PIR_RLWE, NULL));
+    OK(ks_pir_query(NULL, pir_key, 1, 0, 0, NULL, &pir_query));
+    ks_pir_key_free(pir_key);
 
     const uint8_t match[KSI_PROTOCOL_MATCH_BYTES + K_BYTES] = {1};
     const uint8_t counters[KSI_PROTOCOL_COUNTERS_BYTES] = {[KSI_PROTOCOL_COUNTERS_TESTS_OFFSET] =
@@ -199,14 +238,19 @@ static void prepare_replies(void) {
     add_seed(scratch, seed_size);
 
     const size_t lengths[] = {[FORWARD] = sizeof(uint32_t) * N,
+                              [CONVOLVE] = sizeof(uint32_t) * N,
                               [SHAKE] = K_BYTES,
                               [TERNARY] = 128,
                               [ENCRYPT] = CIPHERTEXT_BYTES + K_BYTES,
-                              [ENCAPS] = kem.ciphertext_bytes + kem.shared_secret_bytes};
+                              [ENCAPS] = kem.ciphertext_bytes + kem.shared_secret_bytes,
+                              [DECAPS] = kem.shared_secret_bytes,
+                              [PIR] = sizeof(uint32_t) * N};
     for (size_t number = FORWARD; number < COUNT(lengths); number++) {
         begin_seed((uint8_t)number);
-        add_reply(partial, 0, NULL, lengths[number]);
-        add_reply(last, 0, NULL, 0);
+        for (int commands = number == PIR ? 2 : 1; commands; commands--) {
+            add_reply(partial, 0, NULL, lengths[number]);
+            add_reply(last, 0, NULL, 0);
+        }
         add_seed(scratch, seed_size);
     }
 }

@@ -1,4 +1,4 @@
-/* PIR's keys, queries and answers, for one scheme of each family. */
+/* PIR's keys, queries and answers, for one scheme of each family; and bare Paillier. */
 #include <keysieve/pir.h>
 
 #include "fuzz.h"
@@ -69,6 +69,30 @@ static bool read_answer(const uint8_t *data, size_t size) {
     return accepted;
 }
 
+static void prepare_paillier(void) {
+    static const uint8_t plaintext[256] = {7};
+    ks_buffer modulus, ciphertext;
+    OK(ks_pir_key_generate(&keys[0], KS_PIR_PAILLIER_2048, NULL));
+    OK(ks_pir_key_modulus(keys[0], &modulus));
+    OK(ks_paillier_encrypt(modulus.data, modulus.size, plaintext, sizeof plaintext, NULL,
+                           &ciphertext));
+    add_seed(ciphertext.data, ciphertext.size);
+    memcpy(scratch, modulus.data, modulus.size);
+    memcpy(scratch + modulus.size, plaintext, sizeof plaintext);
+    add_seed(scratch, modulus.size + sizeof plaintext);
+}
+
+/* As a ciphertext, and as another party's modulus followed by a plaintext. */
+static bool read_paillier(const uint8_t *data, size_t size) {
+    const size_t half = size / 2;
+    ks_buffer result;
+    const bool decrypted = made(ks_paillier_decrypt(keys[0], data, size, &result), &result);
+    return made(ks_paillier_encrypt(data, half, data + half, size - half, NULL, &result),
+                &result) ||
+           decrypted;
+}
+
+const fuzz_target paillier_target = {"paillier", prepare_paillier, read_paillier};
 const fuzz_target pir_key_target = {"pir_key", prepare_keys, read_key};
 const fuzz_target pir_query_target = {"pir_query", prepare_queries, read_query};
 const fuzz_target pir_answer_target = {"pir_answer", prepare_answers, read_answer};
