@@ -10,7 +10,7 @@ AARCH64_TESTS := tests/ntru/test_bit_exact.py \
 $(AARCH64)/bin/python: tests/aarch64/sysroot.sh | $(TOOLCHAIN)
 	@tests/aarch64/sysroot.sh $(AARCH64_SYSROOT)
 	@mkdir -p $(@D)
-	@printf '#!/bin/sh\nexec qemu-aarch64 -cpu neoverse-n1 -L "%s" "%s" "$$@"\n' \
+	@printf '#!/bin/sh\nPYTHONEXECUTABLE="$$0" exec qemu-aarch64 -cpu neoverse-n1 -L "%s" "%s" "$$@"\n' \
 	  $(AARCH64_SYSROOT) $(AARCH64_SYSROOT)/usr/bin/python3 > $@ && chmod +x $@
 
 $(AARCH64)/bin/keysieve: host-lib/python/launcher.in | $(AARCH64)/bin/python

@@ -14,7 +14,7 @@ from keysieve import shve
 from keysieve._native import ffi, lib
 from keysieve.device import Device
 from keysieve.errors import KeysieveError
-from support import VECTORS, kernels
+from support import KERNELS, VECTORS, kernels
 from support.messages import body_of, damaged, forged
 
 SEED = bytes(range(32))
@@ -28,7 +28,7 @@ def aes(name, key, blocks):
     return bytes(data)
 
 
-@pytest.mark.parametrize("name", ["portable", "avx2"])
+@pytest.mark.parametrize("name", KERNELS)
 @pytest.mark.parametrize("suite", ["GFSbox", "KeySbox", "VarKey", "VarTxt", "MMT"])
 def test_aes_gives_nists_answers(name, suite):
     with cryptography_vectors.open_vector_file(f"ciphers/AES/ECB/ECB{suite}256.rsp", "r") as file:

@@ -10,12 +10,12 @@ from scipy.stats import chisquare
 
 from _keysieve.spec.rlizard import SETS, TERM_NEGATIVE
 from rlizard import model
-from support import kernels
+from support import KERNELS, kernels
 
 every_set = pytest.mark.parametrize("row", SETS, ids=lambda row: row.name)
 
 
-@pytest.fixture(params=["portable", "avx2"])
+@pytest.fixture(params=KERNELS)
 def native(request):
     with kernels(request.param, "rlizard/kernels.h") as pair:
         yield pair

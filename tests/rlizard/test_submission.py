@@ -7,7 +7,7 @@ import pytest
 
 from rlizard import submission
 from rlizard.model import pack
-from support import kernels
+from support import KERNELS, kernels
 
 
 def confirmation(delta, size):
@@ -15,7 +15,7 @@ def confirmation(delta, size):
     return words.byteswap().tobytes()
 
 
-@pytest.mark.parametrize("kernel", ["portable", "avx2"])
+@pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize("set_name", submission.FILES)
 def test_every_record_decrypts_and_encrypts_to_the_same_bytes(set_name, kernel):
     records = submission.records(set_name)
