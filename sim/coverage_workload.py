@@ -9,7 +9,7 @@ from support import ROOT
 TOUR = [
     "test_commands.py::test_selftest[sim-4]",
     "test_search.py::test_outside_verdicts[flags0-matches-peks-1024]",
-    "test_search.py::test_random_searches[4]",
+    "test_random.py::test_a_random_run[12]",
     "test_offload.py::test_transforms[peks-1024]",
     "test_offload.py::test_rlizard[rlizard-512]",
     "test_offload.py::test_shake[339-128]",

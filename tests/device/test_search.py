@@ -1,7 +1,6 @@
 """Searches on the Verilated core, through the real driver."""
 
 import json
-import random
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,24 +11,7 @@ from _keysieve.spec.peks import SETS
 from keysieve import peks
 from peks import model
 from support import ROOT, VECTORS, keysieve, refusal
-from support.searches import key_for, search_for
-
-
-def scanned(trapdoors, ciphertexts, device=None):
-    matches = []
-    return peks.scan(trapdoors, ciphertexts, matches.extend, device=device), matches
-
-
-def agreed(trapdoors, ciphertexts, sim):
-    """The card's counters, once it has given the CPU's matches, keys and counts."""
-    (ours, expected), (theirs, matches) = (scanned(trapdoors, ciphertexts, d) for d in (None, sim))
-    assert matches == expected
-    assert (theirs.tests, theirs.probes, theirs.confirms) == (
-        ours.tests,
-        ours.probes,
-        ours.confirms,
-    )
-    return theirs
+from support.searches import agreed, key_for, search_for
 
 
 def run_vectors(name, *flags, **options):
@@ -126,15 +108,3 @@ def test_matching_everything_costs_less_than_half_the_rate(
     assert max(one.cycles, each.cycles) < 2 * quiet.cycles
     assert one.cycles <= most_for_one * one.tests
     assert each.cycles <= most_for_each * each.tests
-
-
-@pytest.mark.parametrize("rounds", [4, pytest.param(400, marks=pytest.mark.soak)])
-def test_random_searches(rounds, sim):
-    rng = random.Random(rounds)
-    for _ in range(rounds):
-        count, density = rng.choice([1, 2, 3, 31, 64, 65, 129]), rng.random() ** 2
-        matching = [
-            rng.choice([0, rng.randrange(count)]) if rng.random() < density else None
-            for _ in range(rng.randint(1, 40))
-        ]
-        agreed(*search_for(rng.choice(["peks-1024", "peks-2048"]), count, matching), sim)

@@ -19,6 +19,16 @@ def search_for(set_name, trapdoor_count, matching):
     return trapdoors, key.public_key.encrypt(words, seed=random.Random(1).randbytes(32))
 
 
+def agreed(trapdoors, ciphertexts, card, exact=False):
+    """The card's counters, once it has given the CPU's matches, keys and counts."""
+    expected, matches = [], []
+    cpu = peks.scan(trapdoors, ciphertexts, expected.extend, exact=exact)
+    stats = peks.scan(trapdoors, ciphertexts, matches.extend, exact=exact, device=card)
+    assert matches == expected
+    assert (stats.tests, stats.probes, stats.confirms) == (cpu.tests, cpu.probes, cpu.confirms)
+    return stats
+
+
 def items_of(batch):
     size = len(batch.data) // len(batch)
     return [batch.data[start : start + size] for start in range(0, len(batch.data), size)]
