@@ -9,8 +9,6 @@ import pytest
 from evidence.builds import SANITIZED, THREAD_SANITIZED, Fault, run, succeed
 from support import BUILD, ROOT, internals
 
-pytestmark = pytest.mark.soak
-
 QUICK = [
     "tests/core/test_bytes.py",
     "tests/core/test_shake.py::test_sponges_side_by_side_then_alone",
@@ -62,11 +60,10 @@ def test_under_asan_and_ubsan(tests):
     ("right", "wrong", "report"),
     [
         ("malloc(sizeof *made)", "malloc(sizeof *made - 1)", "heap-buffer-overflow"),
-        pytest.param(
+        (
             "(1 << job.ciphertext_count) - 1",
             "(1 << job.ciphertext_count) + INT32_MAX",
             "signed integer overflow",
-            marks=pytest.mark.soak,
         ),
     ],
     ids=["asan", "ubsan"],

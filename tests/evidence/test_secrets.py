@@ -10,16 +10,17 @@ from evidence.builds import Fault, for_valgrind, run, succeed
 from support import ROOT
 
 RELEASE = for_valgrind("gcc", "-O3")
-OTHERS = [for_valgrind("gcc", "-Os"), for_valgrind("clang", "-Os"), for_valgrind("clang", "-O3")]
+QUICK = [RELEASE, for_valgrind("clang", "-Os")]
+OTHERS = [for_valgrind("gcc", "-Os"), for_valgrind("clang", "-O3")]
 KERNELS = ["portable", "avx2"]  # Valgrind cannot run AVX-512
 CASES = [
     pytest.param(
         build,
         row.id,
         id=f"{build}-{row.name}",
-        marks=[] if build == RELEASE and row.name == "peks-1024" else pytest.mark.soak,
+        marks=[] if build in QUICK and row.name == "peks-1024" else pytest.mark.soak,
     )
-    for build in [RELEASE, *OTHERS]
+    for build in [*QUICK, *OTHERS]
     for row in SETS
 ]
 VALGRIND = ("valgrind", "--quiet", "--error-exitcode=3", "--exit-on-first-error=yes")
@@ -66,8 +67,9 @@ LEAKS = {
 
 
 @pytest.mark.parametrize("leak", LEAKS)
-def test_a_planted_leak_is_seen(leak, tmp_path):
-    result = run(*VALGRIND, RELEASE.make_with(LEAKS[leak], "secrets", tmp_path), PAPER_512)
+@pytest.mark.parametrize("build", QUICK, ids=str)
+def test_a_planted_leak_is_seen(build, leak, tmp_path):
+    result = run(*VALGRIND, build.make_with(LEAKS[leak], "secrets", tmp_path), PAPER_512)
     assert result.returncode == 3
     assert {"branch": "Conditional jump", "address": "Use of uninit"}[leak] in result.stderr
 
