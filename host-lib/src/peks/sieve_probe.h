@@ -10,9 +10,15 @@
 #include "core/memory.h"
 #include "peks/sieve.h"
 
+#if defined(KSI_EMULATE_AVX512) || defined(__SANITIZE_ADDRESS__) /* unrolled, they compile slowly */
+#define INLINE static inline
+#define UNROLL
+#else
 #define INLINE static inline __attribute__((always_inline))
-#define SLICE ((size_t)4 * VEC_LANES) /* coefficients: as many as a vector has bytes */
 #define UNROLL _Pragma("GCC unroll 32")
+#endif
+
+#define SLICE ((size_t)4 * VEC_LANES) /* coefficients: as many as a vector has bytes */
 #define PROBES KSI_PEKS_SETS_MAX_PROBES
 #define MAX_SPACING (KSI_PEKS_MAX_N / PROBES / SLICE)
 #define RUN 8 /* slices in one turn of a loop: whole prefetch strides, and whole spacings */
