@@ -8,6 +8,10 @@ from support import KERNELS, internals, kernels
 
 RINGS = [(row.n, row.q) for row in SETS] + [(32, 257), (512, 12289), (64, 268432897)]
 RINGS += [(128, 268432897), (4096, 268369921)]  # the largest moduli, where lazy sums are tightest
+RINGS += [
+    (1024, 104755201),
+    (1024, 104759297),
+]  # either side of 2^32 / 41, up to which no stage folds
 
 
 @pytest.fixture(params=KERNELS)

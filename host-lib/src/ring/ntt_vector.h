@@ -8,9 +8,8 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 8")
-#define PAIRS                                                                                      \
-    (VEC_LANES / 4) /* of vectors in hand, to hide latency: a quarter of the registers             \
-                     */
+/* Of vectors in hand, to hide latency: a quarter of the registers. */
+#define PAIRS (VEC_LANES / 4)
 #define GROUP ((size_t)2 * PAIRS * VEC_LANES)
 
 typedef struct {
@@ -70,10 +69,11 @@ INLINE vec doubled(vec x, int doublings) {
     return VEC(slli_epi32)(x, doublings);
 }
 
-/* y may be anything. Both results are below x + 2q, or equal to it. */
-INLINE void forward_butterfly(vec *x, vec *y, twiddles w, vec q, bool paired) {
+/* y may be anything. Both results are below x + 2q, or equal to it. If x is `raised` to 2q or more,
+ * both are within 2q of it. */
+INLINE void forward_butterfly(vec *x, vec *y, twiddles w, vec q, bool paired, bool raised) {
     const vec product = times(*y, w, q, paired);
-    *y = subtract(add(*x, doubled(q, 1)), product);
+    *y = subtract(raised ? *x : add(*x, doubled(q, 1)), product);
     *x = add(*x, product);
 }
 
@@ -100,8 +100,10 @@ static bool has_odd_wide_stages(size_t n) {
     return __builtin_ctzl(n / VEC_LANES) % 2;
 }
 
-/* The two stages that have `blocks` and twice as many blocks. Values stay below 12q. */
-INLINE void forward_wide(ksi_twiddles table, vec q, uint32_t *a, size_t blocks, size_t quarter) {
+/* The two stages that have `blocks` and twice as many blocks. Unless raised, values stay below 12q.
+ */
+INLINE void forward_wide(ksi_twiddles table, vec q, uint32_t *a, size_t blocks, size_t quarter,
+                         bool raised) {
     for (size_t block = blocks; block < 2 * blocks; block++, a += 4 * quarter) {
         const twiddles outer = one_twiddle(table, block);
         const twiddles left = one_twiddle(table, 2 * block),
@@ -109,17 +111,17 @@ INLINE void forward_wide(ksi_twiddles table, vec q, uint32_t *a, size_t blocks, 
         for (size_t i = 0; i < quarter; i += VEC_LANES) {
             vec v[4];
             load_spaced(v, a + i, 4, quarter);
-            v[0] = fold(v[0], doubled(q, 3));
-            forward_butterfly(&v[0], &v[2], outer, q, true);
-            forward_butterfly(&v[1], &v[3], outer, q, true);
-            forward_butterfly(&v[0], &v[1], left, q, true);
-            forward_butterfly(&v[2], &v[3], right, q, true);
+            v[0] = raised ? v[0] : fold(v[0], doubled(q, 3));
+            forward_butterfly(&v[0], &v[2], outer, q, true, raised);
+            forward_butterfly(&v[1], &v[3], outer, q, true, raised);
+            forward_butterfly(&v[0], &v[1], left, q, true, raised);
+            forward_butterfly(&v[2], &v[3], right, q, true, raised);
             store_spaced(a + i, v, 4, quarter);
         }
     }
 }
 
-INLINE void forward_narrow(ksi_twiddles table, vec q, uint32_t *a, size_t n) {
+INLINE void forward_narrow(ksi_twiddles table, vec q, uint32_t *a, size_t n, bool raised) {
     const vec reciprocal = splat(table.quotient[0]);
     for (size_t i = 0; i < n; i += GROUP) {
         vec v[2 * PAIRS];
@@ -129,8 +131,8 @@ INLINE void forward_narrow(ksi_twiddles table, vec q, uint32_t *a, size_t n) {
                 const twiddles w =
                     spread_twiddles(table, (n + i + k * VEC_LANES) / (2 * width), width);
                 vec_exchange(&v[k], &v[k + 1], width);
-                v[k] = width == VEC_LANES / 2 ? fold(v[k], doubled(q, 3)) : v[k];
-                forward_butterfly(&v[k], &v[k + 1], w, q, width > 1);
+                v[k] = width == VEC_LANES / 2 && !raised ? fold(v[k], doubled(q, 3)) : v[k];
+                forward_butterfly(&v[k], &v[k + 1], w, q, width > 1, raised);
             }
         }
         UNROLL for (size_t k = 0; k < 2 * PAIRS; k += 2) {
@@ -142,7 +144,7 @@ INLINE void forward_narrow(ksi_twiddles table, vec q, uint32_t *a, size_t n) {
     }
 }
 
-static void forward(const ksi_ntt *ntt, uint32_t *a) {
+INLINE void forward_stages(const ksi_ntt *ntt, uint32_t *a, bool raised) {
     const size_t n = ntt->n;
     const ksi_twiddles table = ntt->forward;
     const vec q = splat(ntt->modulus.q);
@@ -153,14 +155,28 @@ static void forward(const ksi_ntt *ntt, uint32_t *a) {
         for (size_t i = 0; i < size; i += VEC_LANES) {
             vec v[2];
             load_spaced(v, a + i, 2, size);
-            forward_butterfly(&v[0], &v[1], w, q, true);
+            forward_butterfly(&v[0], &v[1], w, q, true, raised);
             store_spaced(a + i, v, 2, size);
         }
     }
     for (; size > VEC_LANES; blocks *= 4, size /= 4) {
-        forward_wide(table, q, a, blocks, size / 4);
+        forward_wide(table, q, a, blocks, size / 4, raised);
     }
-    forward_narrow(table, q, a, n);
+    forward_narrow(table, q, a, n, raised);
+}
+
+/* A small q leaves room to add at the start all that the stages can subtract, and never to fold.
+ * The first stage hands that on from the first half to the second. */
+static void forward(const ksi_ntt *ntt, uint32_t *a) {
+    const uint64_t q = ntt->modulus.q, drift = 2 * q * (uint64_t)__builtin_ctzl(ntt->n);
+    if (q + 2 * drift > UINT32_MAX) {
+        forward_stages(ntt, a, false);
+        return;
+    }
+    for (size_t i = 0, half = ntt->n / 2; i < half; i += VEC_LANES) {
+        vec_store(a + i, add(vec_load(a + i), splat((uint32_t)drift)));
+    }
+    forward_stages(ntt, a, true);
 }
 
 /* Leaves values below 2q, or below 4q if it goes on to the first stage of whole vectors. */
