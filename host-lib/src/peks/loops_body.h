@@ -90,7 +90,8 @@ static void add_message(int32_t *restrict values, const uint8_t *restrict k, siz
 /* ksi_compress with a smaller product: the estimate of x 2^bits / q is at most 1.07 too low. */
 static void add_and_compress(uint32_t *restrict values, const int32_t *restrict addends,
                              size_t count, unsigned bits, uint32_t q) {
-    const uint32_t ratio = (uint32_t)((UINT64_C(1) << (bits + 31)) / q);
+    /* Without the barrier, GCC multiplies all 64 bits of the quotient. */
+    const uint32_t ratio = ksi_ct_barrier((uint32_t)((UINT64_C(1) << (bits + 31)) / q));
     for (size_t i = 0; i < count; i++) {
         const uint32_t x = ksi_mod_fold(values[i] + ksi_mod_lift(addends[i], q), q);
         const uint32_t estimate = (uint32_t)((uint64_t)(2 * x) * ratio >> 32);
