@@ -9,7 +9,8 @@
 #include "core/random.h"
 #include "ring/ntt.h"
 
-static uint32_t read_portably(const uint8_t *data, size_t size) {
+static uint32_t read_portably(const uint8_t *data, size_t size, bool densely) {
+    (void)densely;
     uint32_t sum = 0;
     for (size_t i = 0; i < size / 256 * 256; i += sizeof sum) {
         sum += ksi_load32(data + i);
@@ -18,7 +19,13 @@ static uint32_t read_portably(const uint8_t *data, size_t size) {
 }
 
 uint32_t ks_bench_read(const uint8_t *data, size_t size) {
-    return KSI_CPU_PICK(read_portably, ksi_bench_read_avx2, ksi_bench_read_avx512)(data, size);
+    return KSI_CPU_PICK(read_portably, ksi_bench_read_avx2, ksi_bench_read_avx512)(data, size,
+                                                                                   false);
+}
+
+uint32_t ks_bench_read_densely(const uint8_t *data, size_t size) {
+    return KSI_CPU_PICK(read_portably, ksi_bench_read_avx2, ksi_bench_read_avx512)(data, size,
+                                                                                   true);
 }
 
 uint64_t ks_bench_multiply_add(uint64_t rounds) {
@@ -28,7 +35,7 @@ uint64_t ks_bench_multiply_add(uint64_t rounds) {
 }
 
 size_t ks_bench_probe_products(size_t n) {
-    /* A's low 16 bits take n. Its high 8 take as many again, or half that with bytes on AVX-512. */
+    /* A's low 16 bits take n. Its high 8 take as many again, or half that with AVX-512's bytes. */
     return ksi_cpu_level() == KSI_CPU_AVX512 ? n + n / 2 : 2 * n;
 }
 

@@ -1,15 +1,21 @@
 /* The limits over the vector operations that the including file chose. */
 #include "bench/limits_kernels.h"
+#include "core/memory.h"
 
 #define BLOCK 256
-#define PREFETCH_DISTANCE 4096 /* as the sieve does, so that it has no advantage */
-#define ACCUMULATORS 12        /* more than the latency times the ports of any core */
+#define SPARSE_DISTANCE 4096
+#define DENSE_DISTANCE 10240 /* as the sieve does, so that it has no advantage */
+#define ACCUMULATORS 12      /* more than the latency times the ports of any core */
 
-uint32_t READ_KERNEL(const uint8_t *data, size_t size) {
+uint32_t READ_KERNEL(const uint8_t *data, size_t size, bool densely) {
     vec sums[4] = {0};
     for (size_t block = 0; block + BLOCK <= size; block += BLOCK) {
-        if (size - block > PREFETCH_DISTANCE) {
-            __builtin_prefetch(data + block + PREFETCH_DISTANCE, 0, 2);
+        if (densely && size - block > DENSE_DISTANCE + BLOCK) {
+            for (size_t at = 0; at < BLOCK; at += KSI_CACHE_LINE) {
+                __builtin_prefetch(data + block + DENSE_DISTANCE + at);
+            }
+        } else if (size - block > SPARSE_DISTANCE) {
+            __builtin_prefetch(data + block + SPARSE_DISTANCE, 0, 2);
         }
         for (size_t i = 0; i < BLOCK / sizeof(vec); i++) {
             sums[i % 4] = VEC(add_epi32)(sums[i % 4], vec_load(data + block + i * sizeof(vec)));

@@ -25,9 +25,12 @@ PEAK_ROUNDS = 20_000_000
 
 def _one_trapdoor(scanner: Scanner, memory: Any) -> dict[str, Cell]:
     size = scanner.capacity * scanner.ciphertext_bytes
-    read, scan = best_in_turns(
-        partial(lib.ks_bench_read, memory, size), partial(scanner.run, 1, scanner.capacity)
+    *reads, scan = best_in_turns(
+        partial(lib.ks_bench_read, memory, size),
+        partial(lib.ks_bench_read_densely, memory, size),
+        partial(scanner.run, 1, scanner.capacity),
     )
+    read = min(reads)
     return {
         "million_tests_per_s": scanner.capacity / scan / 1e6,
         "scan_gb_per_s": size / scan / 1e9,
