@@ -178,13 +178,15 @@ def check_auto_follows_the_model():
     assert opens_cards(asked, cpu_second)
 
     key = peks.PublicKey.load(VECTORS / "peks-1024.pub")
-    stored = key.encrypt([b"%d" % i for i in range(40)] + [b"w3"])
+    # With 64 trapdoors, the CPU would take a tenth longer on these than a card takes to start.
+    last = speed.SETS[1].cpu_many[0] * speed.START_MICROSECONDS * 11 // 10_000 // 64
+    stored = key.encrypt([b"%d" % i for i in range(last)] + [b"w3"])
     many = peks.Trapdoors(
         words.set_name, words.key_id, words.data[:2048] * 63 + words.data[6144:8192]
     )
     found = []
     assert peks.scan(many, stored, found.extend, device=device).lanes == 2 * LANES
-    assert [(match.ciphertext, match.trapdoor) for match in found] == [(40, 63)]
+    assert [(match.ciphertext, match.trapdoor) for match in found] == [(last, 63)]
     assert peks.scan(words, stored, found.extend, device=device).lanes == 0
 
 
