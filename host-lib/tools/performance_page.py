@@ -32,9 +32,10 @@ ECPIX5_CYCLES_PER_TEST = 12.0
 ECPIX5_BYTES_PER_SECOND = 40e6
 ECPIX5_TRAPDOORS = 64
 
-# The NTRU-PEKS authors' code at N = 1024, in microseconds, on the machine that the page names.
-AUTHORS_TEST = 848
-AUTHORS_ENCRYPT = 1689
+# The NTRU-PEKS authors' code at N = 1024, in microseconds: its best on the machine that the page
+# names. They are recorded, so on another machine the ratios mean little.
+AUTHORS_TEST = 636
+AUTHORS_ENCRYPT = 1319
 
 
 def bench(*arguments: str, kernels: str = "") -> Row:

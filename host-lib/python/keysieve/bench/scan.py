@@ -21,6 +21,7 @@ BATCH = 64
 CURVE = (1, 2, 4, 8, 16, 32, 64, 128, 256, 512)
 DEFAULT_MEGABYTES = 1000
 PEAK_ROUNDS = 20_000_000
+BATCH_REPEATS = 9  # on a shared host, a slow spell can outlast a few scans
 
 
 def _one_trapdoor(scanner: Scanner, memory: Any) -> dict[str, Cell]:
@@ -46,7 +47,7 @@ def _batch(scanner: Scanner, n: int) -> dict[str, Cell]:
         partial(lib.ks_bench_multiply_add, PEAK_ROUNDS),
         partial(scanner.run, 1, count),
         partial(scanner.run, BATCH, count),
-        repeats=3,
+        repeats=BATCH_REPEATS,
     )
     probes_at_peak = products / peak / lib.ks_bench_probe_products(n)
     return {
@@ -61,7 +62,7 @@ def _batch(scanner: Scanner, n: int) -> dict[str, Cell]:
 def _threads(scanner: Scanner) -> Iterator[dict[str, Cell]]:
     counts = sorted({1, 2, Device("cpu").threads})
     works = [partial(scanner.run, BATCH, scanner.capacity, Device("cpu", n)) for n in counts]
-    times = best_in_turns(*works, repeats=3, clock=time.perf_counter)
+    times = best_in_turns(*works, repeats=BATCH_REPEATS, clock=time.perf_counter)
     for threads, seconds in zip(counts, times, strict=True):
         yield {
             "threads": threads,

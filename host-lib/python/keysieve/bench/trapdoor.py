@@ -11,8 +11,8 @@ from keysieve.bench.report import Cell, Table, benchmark
 
 # The code of the NTRU-PEKS paper's authors, at N = 1024: see docs/trapdoors.md.
 AUTHORS_N = 1024
-AUTHORS_KEYGEN_MS = 12_800
-AUTHORS_TRAPDOOR_US = 38_800
+AUTHORS_KEYGEN_MS = 10_800
+AUTHORS_TRAPDOOR_US = 38_700
 
 
 def _measure(set_name: str, n: int, keys: int, count: int) -> dict[str, Cell]:
@@ -45,7 +45,7 @@ def command(keys: int, words: int) -> list[Table]:
             "NTRU keys and trapdoors, one core (means of processor time)",
             [_measure(row.name, row.n, keys, words) for row in SETS],
             f"Speedups are over recorded times of the paper's code at N = {AUTHORS_N}, which is "
-            "not run here:\n"
+            "not run here, and was timed on one\nAMD EPYC (Zen 5): "
             f"{AUTHORS_KEYGEN_MS:,} ms a key and {AUTHORS_TRAPDOOR_US:,} us a trapdoor.",
         )
     ]
