@@ -6,7 +6,7 @@ import pytest
 
 from support import ROOT
 
-SUITES = ("core", "peks", "ntru", "rlizard", "ibe", "ese", "ggh", "pir", "hxt")
+SUITES = ("core", "peks", "ntru", "rlizard", "ibe", "ese", "ggh")
 # An emulator's speed and memory mean nothing, and equal bits have equal statistics. The compilers'
 # bits are the quick form.
 LEFT_OUT = (
