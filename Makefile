@@ -56,7 +56,7 @@ export INPUT WORD
 demo: all ## Index a log and search it on the CPU and on the RTL [INPUT=FILE WORD=root]
 	@$(PY) host-lib/examples/demo.py $(BUILD)/bin/keysieve "$$INPUT" "$$WORD"
 
-test: all ## Run every test
+test: all ## Run the quick tests of the library, the RTL and the manual
 	@$(PY) -m pytest -n $(JOBS) --dist worksteal $(ARGS)
 
 pytest: host ## Run some tests [ARGS="tests/peks -k vectors"]
