@@ -25,7 +25,7 @@ Curve = dict[int, float]  # millions of tests a second, by trapdoors
 CHARTED = next(row for row in SETS if row.name == "peks-1024")
 KERNEL_NAMES = {"avx512": "AVX-512", "avx2": "AVX2", "portable": "portable"}
 
-# The ECPIX-5 at peks-1024: its intended clock, the core's simulated cycles, an assumed rate for
+# The ECPIX-5 at peks-1024: its default clock, the core's simulated cycles, an assumed rate for
 # USB 2, and the trapdoors that the core holds.
 ECPIX5_HERTZ = 100e6
 ECPIX5_CYCLES_PER_TEST = 12.0
