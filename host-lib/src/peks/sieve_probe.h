@@ -10,7 +10,8 @@
 #include "core/memory.h"
 #include "peks/sieve.h"
 
-#if defined(KSI_EMULATE_AVX512) || defined(__SANITIZE_ADDRESS__) /* unrolled, they compile slowly */
+/* Unrolled, these two builds compile slowly. */
+#if defined(KSI_EMULATE_AVX512) || defined(__SANITIZE_ADDRESS__)
 #define INLINE static inline
 #define UNROLL
 #else
