@@ -31,10 +31,12 @@ def ciphertext_passing(rng, row, trapdoor, depth):
     return model.pack(a, 24) + model.pack(b, 8) + bytes(32)
 
 
-def run_kernel(kernel, row, t, first, ciphertexts):
+def run_kernel(kernel, row, t, first, ciphertexts, prefetch=None):
     with kernels(kernel, "peks/sieve.h") as (ffi, lib):
         sieve = ffi.new("ksi_sieve *")
         assert lib.ksi_sieve_init(sieve, lib.ksi_peks_params_of(row.id), len(t)) == lib.KS_OK
+        if prefetch:
+            sieve.prefetch = getattr(lib, f"KSI_PREFETCH_{prefetch}")
         for i, values in enumerate(t):
             lib.ksi_sieve_set(sieve, i, values.tolist())
         data = ffi.from_buffer("uint8_t[]", b"".join(ciphertexts))
@@ -68,6 +70,17 @@ def test_kernels_follow_the_definition(kernel, row, first, count):
         aims = rng.integers(0, count, size)
         ciphertexts = [ciphertext_passing(rng, row, packed[i], next(depths)) for i in aims]
         assert run_kernel(kernel, row, t, first, ciphertexts) == run_model(row, packed, ciphertexts)
+
+
+@pytest.mark.parametrize("prefetch", ["DENSE", "SPARSE", "STAGED"])
+@pytest.mark.parametrize("count", [1, 2])
+def test_other_processors_prefetching_changes_no_result(kernel, row, count, prefetch):
+    rng = np.random.default_rng(count)
+    t = trapdoors_of(rng, row, count)
+    packed = [model.pack(values, 16) for values in t]
+    ciphertexts = [ciphertext_passing(rng, row, packed[0], depth) for depth in range(2, 17, 2)]
+    expected = run_model(row, packed, ciphertexts)
+    assert run_kernel(kernel, row, t, 0, ciphertexts, prefetch) == expected
 
 
 def test_every_pair_of_the_largest_job_survives(kernel, row):

@@ -1,18 +1,23 @@
 /* The limits over the vector operations that the including file chose. */
 #include "bench/limits_kernels.h"
+#include "core/cpu.h"
 #include "core/memory.h"
 
 #define BLOCK 256
 #define SPARSE_DISTANCE 4096
-#define DENSE_DISTANCE 10240 /* as the sieve does, so that it has no advantage */
-#define ACCUMULATORS 12      /* more than the latency times the ports of any core */
+#define ACCUMULATORS 12 /* more than the latency times the ports of any core */
 
+/* It may prefetch as far as the sieve does, so that the sieve has no advantage. */
 uint32_t READ_KERNEL(const uint8_t *data, size_t size, bool densely) {
+    const bool walks_pages = ksi_cpu_prefetch() == KSI_PREFETCH_STAGED;
     vec sums[4] = {0};
     for (size_t block = 0; block + BLOCK <= size; block += BLOCK) {
-        if (densely && size - block > DENSE_DISTANCE + BLOCK) {
+        if (walks_pages && block % KSI_SMALLEST_PAGE == 0 && size - block > KSI_PREFETCH_PAGE) {
+            __builtin_prefetch(data + block + KSI_PREFETCH_PAGE, 0, 2);
+        }
+        if (densely && size - block > KSI_PREFETCH_FAR + BLOCK) {
             for (size_t at = 0; at < BLOCK; at += KSI_CACHE_LINE) {
-                __builtin_prefetch(data + block + DENSE_DISTANCE + at);
+                __builtin_prefetch(data + block + KSI_PREFETCH_FAR + at);
             }
         } else if (size - block > SPARSE_DISTANCE) {
             __builtin_prefetch(data + block + SPARSE_DISTANCE, 0, 2);

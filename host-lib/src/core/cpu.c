@@ -22,13 +22,17 @@ __attribute__((weak)) bool ksi_cpu_has_avx512(void) {
     return HAS("avx512f") && HAS("avx512bw") && HAS("avx512vl") && HAS("avx512vnni");
 }
 
-bool ksi_cpu_prefers_sparse_prefetch(void) {
+ksi_prefetch ksi_cpu_prefetch(void) {
 #ifdef __x86_64__
+    if (__builtin_cpu_is("intel")) {
+        return KSI_PREFETCH_STAGED;
+    }
     /* Zen 5 is the first of AMD's with this extension. */
-    return __builtin_cpu_is("amd") && !HAS("avx512vp2intersect");
-#else
-    return false;
+    if (__builtin_cpu_is("amd") && !HAS("avx512vp2intersect")) {
+        return KSI_PREFETCH_SPARSE;
+    }
 #endif
+    return KSI_PREFETCH_DENSE;
 }
 
 static ksi_cpu best_level(void) {

@@ -17,9 +17,24 @@ KS_CHECKED ks_status ksi_cpu_check(void);
 /* Changes the level for the whole process, if the processor has it. For tests. */
 KS_CHECKED ks_status ksi_cpu_force(ksi_cpu level);
 
-/* On AMD's cores before Zen 5, prefetching every line halves the read rate. There a few lines are
- * enough to lead the hardware's own prefetcher. */
-bool ksi_cpu_prefers_sparse_prefetch(void);
+/* How to read a long stream from memory. */
+typedef enum ksi_prefetch {
+    /* Every line, straight into the first-level cache. */
+    KSI_PREFETCH_DENSE,
+    /* A few lines, to lead the hardware's own prefetcher. On AMD's cores before Zen 5, prefetching
+     * every line halves the read rate. */
+    KSI_PREFETCH_SPARSE,
+    /* A line of each page, to start its page walk; then every line into the second-level cache, and
+     * later into the first. For Intel's cores. */
+    KSI_PREFETCH_STAGED,
+} ksi_prefetch;
+
+/* In bytes ahead of the read. Only KSI_PREFETCH_STAGED has the first and the last. */
+#define KSI_PREFETCH_NEAR 2048
+#define KSI_PREFETCH_FAR 10240
+#define KSI_PREFETCH_PAGE 24576
+
+ksi_prefetch ksi_cpu_prefetch(void);
 
 /* Weak, so that a library built over emulated AVX-512 can replace it. */
 bool ksi_cpu_has_avx512(void);

@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #define KSI_CACHE_LINE 64
+#define KSI_SMALLEST_PAGE 4096
 
 /* `count` zeroed items on a cache line, for free(); NULL on overflow or exhaustion. */
 void *ksi_allocate(size_t count, size_t size);

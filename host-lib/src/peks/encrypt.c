@@ -85,7 +85,8 @@ static void encrypt_one(const encrypt_job *job, scratch *s, size_t i, size_t noi
     for (size_t probe = 0; probe < params->probes; probe++) {
         k[probe * KSI_PEKS_PROBE_STRIDE / 8] &= 0xfe;
     }
-    const size_t stride = (size_t)KSI_CACHE_LINE * (ksi_cpu_prefers_sparse_prefetch() ? 4 : 1);
+    const size_t stride =
+        (size_t)KSI_CACHE_LINE * (ksi_cpu_prefetch() == KSI_PREFETCH_SPARSE ? 4 : 1);
     for (size_t at = 0; at < ksi_peks_a_bytes(params); at += stride) {
         __builtin_prefetch(out + at, 1); /* the output is far larger than the caches */
     }

@@ -65,7 +65,7 @@ ks_status ksi_sieve_init(ksi_sieve *sieve, const ksi_peks_params *params, size_t
     *sieve = (ksi_sieve){
         .params = params,
         .kernel = KSI_CPU_PICK(&reference, &ksi_sieve_avx2, &ksi_sieve_avx512),
-        .prefetches_sparsely = ksi_cpu_prefers_sparse_prefetch(),
+        .prefetch = ksi_cpu_prefetch(),
         .count = count,
         .reversed = ksi_allocate(count * params->n, sizeof *sieve->reversed),
         .entries = ksi_allocate(count, entries_bytes(params)),

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 
+#include "core/cpu.h"
 #include "peks/params.h"
 
 #define KSI_SIEVE_MAX_CIPHERTEXTS 8
@@ -45,7 +46,7 @@ typedef struct ksi_sieve_trapdoor {
 struct ksi_sieve {
     const ksi_peks_params *params;
     const ksi_sieve_kernel *kernel;
-    bool prefetches_sparsely;
+    ksi_prefetch prefetch;
     size_t count;
     int16_t *reversed; /* t_j is at n - 1 - j */
     uint8_t *entries;  /* three bytes each, in the slices of sieve_probe.h */

@@ -4,7 +4,7 @@
  * rounds. Every pair needs the first probe, so the first round runs in register tiles; the others
  * take only the pairs that are left. A round is judged when it is over, so that no product waits
  * for a verdict, and it goes by spans of A that fit the first-level cache. */
-#include "peks/sieve_probe.h"
+#include "peks/sieve_prefetch.h"
 
 #define CIPHERTEXTS KSI_SIEVE_MAX_CIPHERTEXTS
 #define SPAN 1024 /* coefficients */
@@ -13,8 +13,7 @@
 #define TILE VEC_LANES /* sums, in half of the registers */
 #define TILE_TRAPDOORS 2
 #define TILE_CIPHERTEXTS (TILE / TILE_TRAPDOORS)
-#define HIGH 2 /* the part of a slice after its two low ones */
-#define PAGE_BYTES 4096
+#define HIGH 2           /* the part of a slice after its two low ones */
 #define FEW_TRAPDOORS 32 /* so few tiles cannot prefetch all of the next job */
 
 /* A number for each ciphertext. */
@@ -30,20 +29,20 @@ typedef struct {
 INLINE void unpack(const state *s, workspace *w) {
     const bool prefetches = s->job->trapdoor_count < FEW_TRAPDOORS;
     for (size_t c = 0; c < s->job->ciphertext_count; c++) {
-        const uint8_t *packed = ciphertext_of(s, c), *next = upcoming(s, packed);
+        const uint8_t *packed = ciphertext_of(s, c);
+        const upcoming next = prefetches ? begin_prefetch(s, packed) : (upcoming){0};
 #pragma GCC unroll 1
         for (size_t run = 0; run < s->n / SLICE; run += RUN) {
             slice *a = &w->a[run / SPAN_SLICES][c][run % SPAN_SLICES];
             UNROLL for (size_t i = 0; i < RUN; i++) {
                 if (prefetches) {
-                    prefetch(s, next + run * sizeof(slice), i * sizeof(slice),
-                             (i + 1) * sizeof(slice));
+                    prefetch_slice(s, next, run * sizeof(slice), i);
                 }
                 a[i] = split(packed + (run + i) * sizeof(slice));
             }
         }
         if (prefetches) {
-            prefetch(s, next + 3 * s->n, 0, ciphertext_bytes(s) - 3 * s->n);
+            end_prefetch(s, next);
         }
     }
 }
@@ -108,7 +107,7 @@ INLINE lookahead look_ahead(const state *s) {
     const size_t size =
         ksi_min((size_t)(s->job->end - next), CIPHERTEXTS * ciphertext_bytes(s) + steps);
     /* Page walks overlap if they start together. One by one, each would stall a tile. */
-    for (size_t at = 0; at < size; at += PAGE_BYTES) {
+    for (size_t at = 0; at < size; at += KSI_SMALLEST_PAGE) {
         __builtin_prefetch(next + at, 0, 2);
     }
     return (lookahead){next, ksi_min(KSI_CACHE_LINE, size / steps)};

@@ -1,23 +1,24 @@
 /* The sieve for one trapdoor, whose limit is memory. Probes read the packed ciphertext. */
-#include "peks/sieve_probe.h"
+#include "peks/sieve_prefetch.h"
 
 /* Returns how many of the PROBES_AT_ONCE probes from `probe` on pass before one fails. */
 INLINE size_t probe_packed(const state *s, const uint8_t *ciphertext, size_t probe,
                            bool prefetches) {
-    const uint8_t *next = upcoming(s, ciphertext), *b = ciphertext + 3 * s->n;
+    const upcoming next = prefetches ? begin_prefetch(s, ciphertext) : (upcoming){0};
+    const uint8_t *b = ciphertext + 3 * s->n;
     products p;
     begin(s, &p, entries_of(s, 0, probe));
 #pragma GCC unroll 1
     for (size_t at = 0; at < 3 * s->n; at += RUN_BYTES, p.t += RUN) {
         UNROLL for (size_t i = 0; i < RUN; i++) {
             if (prefetches) {
-                prefetch(s, next + at, i * sizeof(slice), (i + 1) * sizeof(slice));
+                prefetch_slice(s, next, at, i);
             }
             take_packed(s, &p, ciphertext + at + i * sizeof(slice), i);
         }
     }
     if (prefetches) {
-        prefetch(s, next + 3 * s->n, 0, ciphertext_bytes(s) - 3 * s->n);
+        end_prefetch(s, next);
     }
     uint32_t totals[4];
     finish_packed(&p, s->trapdoors->bias + probe, totals);

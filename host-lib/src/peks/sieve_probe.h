@@ -24,8 +24,6 @@
 #define MAX_SPACING (KSI_PEKS_MAX_N / PROBES / SLICE)
 #define RUN 8 /* slices in one turn of a loop: whole prefetch strides, and whole spacings */
 #define RUN_BYTES (RUN * sizeof(slice))
-#define PREFETCH_DISTANCE 10240
-#define SPARSE_PREFETCH_LINES 6
 #define MAX_TOGETHER 3 /* ciphertexts that share the loads of a trapdoor */
 
 /* A coefficient of A is low + 2^15 + 2^16 high, where low is a signed 16-bit number. High matters
@@ -40,7 +38,7 @@ typedef struct {
     const ksi_sieve_job *job;
     size_t n;
     uint32_t bound;
-    bool prefetches_sparsely;
+    ksi_prefetch prefetch;
     const slice *entries; /* of the first trapdoor's first probe */
     const ksi_sieve_trapdoor *trapdoors;
 } state;
@@ -72,25 +70,6 @@ INLINE size_t ciphertext_bytes(const state *s) {
 
 INLINE const uint8_t *ciphertext_of(const state *s, size_t c) {
     return s->job->ciphertexts + c * ciphertext_bytes(s);
-}
-
-/* Where to prefetch while a ciphertext is read. */
-INLINE const uint8_t *upcoming(const state *s, const uint8_t *ciphertext) {
-    const size_t beyond = (size_t)(s->job->end - ciphertext) - ciphertext_bytes(s);
-    return ciphertext + ksi_min(PREFETCH_DISTANCE, beyond);
-}
-
-/* Prefetches the lines that start between two offsets, which should be constants. A few lines at a
- * time keep memory busier than a burst does. */
-INLINE void prefetch(const state *s, const uint8_t *base, size_t from, size_t to) {
-    UNROLL for (size_t line = (from + KSI_CACHE_LINE - 1) / KSI_CACHE_LINE;
-                line * KSI_CACHE_LINE < to; line++) {
-        if (!s->prefetches_sparsely) {
-            __builtin_prefetch(base + line * KSI_CACHE_LINE);
-        } else if (line % SPARSE_PREFETCH_LINES == 0) {
-            __builtin_prefetch(base + line * KSI_CACHE_LINE, 0, 2);
-        }
-    }
 }
 
 /* From a sum of vec_dot8 to its place in the product. */

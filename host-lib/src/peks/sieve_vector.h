@@ -11,7 +11,7 @@ INLINE size_t sieve_at_size(const ksi_sieve *sieve, const ksi_sieve_job *job, si
         .job = job,
         .n = n,
         .bound = sieve->params->bound,
-        .prefetches_sparsely = sieve->prefetches_sparsely,
+        .prefetch = sieve->prefetch,
         .entries = (const slice *)sieve->entries + (2 * job->first_trapdoor + 1) * (n / SLICE),
         .trapdoors = sieve->trapdoors + job->first_trapdoor,
     };
