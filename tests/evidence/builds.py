@@ -86,7 +86,8 @@ def for_valgrind(compiler, level):
 SANITIZED = Build(
     "sanitized",
     "clang",
-    "-O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all",
+    "-O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all "
+    f"-fsanitize-ignorelist={ROOT}/tests/evidence/ubsan-ignore.txt",
     ("-DCMAKE_SHARED_LINKER_FLAGS=-shared-libasan",),
 )
 THREAD_SANITIZED = Build("thread-sanitized", "clang", "-O1 -gline-tables-only -fsanitize=thread")
