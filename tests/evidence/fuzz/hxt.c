@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "fuzz.h"
+#include "hxt/index.h"
 
 static const ks_bytes words[] = {{(const uint8_t *)"a", 1}, {(const uint8_t *)"b", 1}};
 static ks_buffer key_file;
@@ -123,12 +124,23 @@ static int build_index(void) {
     return fd;
 }
 
+/* Nearly all of an index is its filter, and any change of length is refused at once. So an input's
+ * first byte may ask for the sound index, with only its start replaced. */
 static void prepare_index(void) {
-    add_file_seed(build_index());
+    close(build_index());
+    EXPECT(sound_index->size < sizeof scratch);
+    memcpy(scratch + 1, sound_index->file, sound_index->size);
+    scratch[0] = false;
+    add_seed(scratch, 1 + sound_index->size);
+    scratch[0] = true;
+    add_seed(scratch, 1 + KSI_HXT_HEAD_BYTES + sound_index->layout.tset);
 }
 
 static bool read_index(const uint8_t *data, size_t size) {
-    const int fd = file_holding(data, size);
+    ks_bytes input = {data, size};
+    const bool completed = take_number(&input, 1) % 2;
+    const int fd = file_holding(sound_index->file, completed ? sound_index->size : 0);
+    EXPECT(pwrite(fd, input.data, input.size, 0) == (ssize_t)input.size);
     ks_hxt_index *index;
     ks_hxt_info info;
     const bool sound = ks_hxt_index_open(&index, fd, &info) == KS_OK &&
