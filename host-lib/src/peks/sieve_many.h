@@ -107,9 +107,7 @@ INLINE lookahead look_ahead(const state *s) {
     const size_t size =
         ksi_min((size_t)(s->job->end - next), CIPHERTEXTS * ciphertext_bytes(s) + steps);
     /* Page walks overlap if they start together. One by one, each would stall a tile. */
-    for (size_t at = 0; at < size; at += KSI_SMALLEST_PAGE) {
-        __builtin_prefetch(next + at, 0, 2);
-    }
+    start_page_walks(next, size);
     return (lookahead){next, ksi_min(KSI_CACHE_LINE, size / steps)};
 }
 

@@ -16,11 +16,15 @@ INLINE const uint8_t *ahead_of(const state *s, const uint8_t *ciphertext, size_t
     return ciphertext + ksi_min(distance, beyond);
 }
 
+INLINE void start_page_walks(const uint8_t *data, size_t size) {
+    for (size_t at = 0; at < size; at += KSI_SMALLEST_PAGE) {
+        __builtin_prefetch(data + at, 0, 2);
+    }
+}
+
 INLINE upcoming begin_prefetch(const state *s, const uint8_t *ciphertext) {
     if (s->prefetch == KSI_PREFETCH_STAGED) {
-        UNROLL for (size_t at = 0; at < ciphertext_bytes(s); at += KSI_SMALLEST_PAGE) {
-            __builtin_prefetch(ahead_of(s, ciphertext, KSI_PREFETCH_PAGE) + at, 0, 2);
-        }
+        start_page_walks(ahead_of(s, ciphertext, KSI_PREFETCH_PAGE), ciphertext_bytes(s));
     }
     return (upcoming){ahead_of(s, ciphertext, KSI_PREFETCH_NEAR),
                       ahead_of(s, ciphertext, KSI_PREFETCH_FAR)};
