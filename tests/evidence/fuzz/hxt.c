@@ -105,7 +105,7 @@ static bool run_session(ks_hxt_index *index, size_t replaced) {
     return use_shve() && use_index(index);
 }
 
-static int build_index(void) {
+static void build_index(void) {
     const int fd = memfd_create("index", 0);
     ks_hxt_key *key;
     ks_hxt_builder *builder;
@@ -121,13 +121,13 @@ static int build_index(void) {
     ks_buffer_free(&counts);
     ks_hxt_builder_free(builder);
     ks_hxt_key_free(key);
-    return fd;
+    close(fd);
 }
 
 /* Nearly all of an index is its filter, and any change of length is refused at once. So an input's
  * first byte may ask for the sound index, with only its start replaced. */
 static void prepare_index(void) {
-    close(build_index());
+    build_index();
     EXPECT(sound_index->size < sizeof scratch);
     memcpy(scratch + 1, sound_index->file, sound_index->size);
     scratch[0] = false;
@@ -151,7 +151,7 @@ static bool read_index(const uint8_t *data, size_t size) {
 }
 
 static void prepare_messages(void) {
-    close(build_index());
+    build_index();
     for (size_t number = 0; number == 0 || number < session.number; number++) {
         session.recording = true;
         EXPECT(run_session(sound_index, number));
