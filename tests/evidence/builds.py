@@ -50,7 +50,9 @@ class Build:
         self.folder.mkdir(exist_ok=True)
         with open(self.folder / "lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            if not (self.folder / "build.ninja").exists():
+            stamp = self.folder / "configured"
+            wanted = f"{self.flags} {self.options}"
+            if not stamp.exists() or stamp.read_text() != wanted:
                 settings = {
                     "CMAKE_C_COMPILER": shutil.which(self.compiler),
                     "CMAKE_C_COMPILER_LAUNCHER": "ccache",
@@ -63,6 +65,7 @@ class Build:
                 succeed(
                     "cmake", "-S", ROOT, "-B", self.folder, "-GNinja", *definitions, *self.options
                 )
+                stamp.write_text(wanted)
             yield
 
     def make(self, target):
