@@ -4,6 +4,7 @@
 #include <keysieve/rlizard.h>
 #include <sodium.h>
 
+#include "archive/keys.h"
 #include "secrets.h"
 
 #define WORDS 9 /* a whole group of sponges, and one alone */
@@ -167,6 +168,17 @@ static void ese_decrypt(ks_peks_set set) {
     secret_result(result, KS_SEED_BYTES);
 }
 
+/* Opening is left out: it derives the same key, and then libsodium branches on the tag. */
+static void memo_seal(ks_peks_set set) {
+    (void)set;
+    ks_archive_secret_key *key;
+    OK(ks_archive_keygen(&key, &(ks_archive_key_options){.set = KS_PEKS_1024}));
+    secret(key->seed, sizeof key->seed);
+    OK(ks_archive_memo_seal(key, fresh(), KS_SEED_BYTES, ciphertexts,
+                            KS_SEED_BYTES + KS_ARCHIVE_MEMO_BYTES));
+    ks_archive_secret_key_free(key);
+}
+
 #define RLIZARD_SET rlizard_keygen, rlizard_encaps, rlizard_decaps, rlizard_encrypt_and_decrypt
 
 operation *const operations[] = {
@@ -188,6 +200,7 @@ operation *const operations[] = {
     ibe_decaps,
     ese_encrypt,
     ese_decrypt,
+    memo_seal,
     pir_retrieve,
     shve_encrypt_and_token,
     hxt_build_and_search,

@@ -1,4 +1,4 @@
-/* The archive's key files. */
+/* The archive's key files, and the memos in its query files. */
 #include "../support/sample_segment.h"
 #include "fuzz.h"
 
@@ -27,3 +27,23 @@ static bool read_key(const uint8_t *data, size_t size) {
 }
 
 const fuzz_target archive_key_target = {"archive_key", prepare_keys, read_key};
+
+static ks_archive_secret_key *memo_owner;
+
+static void prepare_memos(void) {
+    static const uint8_t text[] = "{\"texts\": [\"root\"]}";
+    const size_t size = sizeof text + KS_ARCHIVE_MEMO_BYTES;
+    OK(ks_archive_keygen(&memo_owner, &(ks_archive_key_options){.set = SAMPLE_SET}));
+    OK(ks_archive_memo_seal(memo_owner, text, sizeof text, scratch, size));
+    add_seed(scratch, size);
+}
+
+static bool read_memo(const uint8_t *data, size_t size) {
+    const size_t text_size = size < KS_ARCHIVE_MEMO_BYTES ? 0 : size - KS_ARCHIVE_MEMO_BYTES;
+    uint8_t *text = malloc(text_size + !text_size);
+    const ks_status status = ks_archive_memo_open(memo_owner, data, size, text, text_size);
+    free(text);
+    return status == KS_OK;
+}
+
+const fuzz_target memo_target = {"memo", prepare_memos, read_memo};

@@ -19,6 +19,7 @@ static const fuzz_target *const targets[] = {
     &ese_target,
     &ggh_target,
     &archive_key_target,
+    &memo_target,
     &segment_target,
     &frozen_segment_target,
     &packed_segment_target,

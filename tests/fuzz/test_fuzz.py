@@ -28,6 +28,7 @@ FAULTS = {
     "ese": SHORT_HEADER,
     "ggh": SHORT_HEADER,
     "archive_key": SHORT_HEADER,
+    "memo": Fault("host-lib/src/archive/memo.c", "fits ? KS_OK", "true ? KS_OK"),
     "segment": Fault("host-lib/src/archive/dictionary.c", "record >= index->records", "false"),
     "frozen_segment": Fault(
         "host-lib/src/archive/dictionary.c", "record >= index->records", "false"

@@ -5,6 +5,7 @@
 #include "core/ct.h"
 #include "core/keccak.h"
 #include "core/memory.h"
+#include "core/try.h"
 
 #define SALT_BYTES (KS_ARCHIVE_MEMO_BYTES - KS_SEGMENT_SEAL_BYTES)
 
@@ -30,10 +31,7 @@ static ks_status check(const ks_archive_secret_key *key, const uint8_t *text, si
 
 ks_status ks_archive_memo_seal(const ks_archive_secret_key *key, const uint8_t *text,
                                size_t text_size, uint8_t *memo, size_t memo_size) {
-    const ks_status status = check(key, text, text_size, memo, memo_size);
-    if (status != KS_OK) {
-        return status;
-    }
+    KSI_TRY(check(key, text, text_size, memo, memo_size));
     uint8_t memo_key[KSI_ARCHIVE_KEY_BYTES];
     keyed_hash(memo, SALT_BYTES, KSI_ARCHIVE_DOMAIN_MEMO_SALT, key, text, text_size);
     keyed_hash(memo_key, sizeof memo_key, KSI_ARCHIVE_DOMAIN_MEMO_KEY, key, memo, SALT_BYTES);
@@ -44,10 +42,7 @@ ks_status ks_archive_memo_seal(const ks_archive_secret_key *key, const uint8_t *
 
 ks_status ks_archive_memo_open(const ks_archive_secret_key *key, const uint8_t *memo,
                                size_t memo_size, uint8_t *text, size_t text_size) {
-    const ks_status status = check(key, text, text_size, memo, memo_size);
-    if (status != KS_OK) {
-        return status;
-    }
+    KSI_TRY(check(key, text, text_size, memo, memo_size));
     uint8_t memo_key[KSI_ARCHIVE_KEY_BYTES];
     keyed_hash(memo_key, sizeof memo_key, KSI_ARCHIVE_DOMAIN_MEMO_KEY, key, memo, SALT_BYTES);
     const bool opened = ksi_aead_open(text, memo + SALT_BYTES, text_size, memo_key);
