@@ -8,7 +8,7 @@
 
 #define WORD(text) {(const uint8_t *)(text), sizeof(text) - 1}
 
-static const ks_bytes WORDS[] = {WORD("accepted"), WORD("failed"), WORD("closed")};
+static const ks_bytes WORDS[] = {WORD("alice"), WORD("bob"), WORD("carol")};
 enum { COUNT = sizeof WORDS / sizeof *WORDS };
 
 static void check(ks_status status) {

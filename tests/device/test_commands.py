@@ -96,4 +96,4 @@ def test_the_c_example(tmp_path):
     )
     for name, lanes in (("cpu", 0), ("sim", 128)):
         output = subprocess.check_output([program, name], text=True)
-        assert output == f"match: failed\n{name}: 3 tests on {lanes} lanes\n"
+        assert output == f"match: bob\n{name}: 3 tests on {lanes} lanes\n"

@@ -15,7 +15,7 @@ from keysieve._files import atomic_file
 from keysieve.archive import SecretKey
 from keysieve.archive.errors import IncompleteError
 from keysieve.cli import _hits, archive
-from keysieve.cli.options import warn
+from keysieve.cli.options import json_option, warn
 from keysieve.client import Event, RemoteStore, UnavailableError
 from keysieve.errors import FormatError, KeysieveError
 
@@ -122,7 +122,7 @@ def _reconnecting(error: Exception) -> None:
 )
 @click.option("--from-start", is_flag=True, help="Print every match again.")
 @click.option("--once", is_flag=True, help="Stop on catching up.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+@json_option
 @click.option(
     "--key",
     "key_file",
