@@ -34,6 +34,11 @@ def test_a_table_gives_the_median_and_the_spread():
     assert "median of 3 rounds" in text and "at most 25%" in text
 
 
+def test_a_table_of_counts_has_no_spread():
+    result = runs.merge("keysieve bench x", [report(2.0), report(2.5)])
+    assert "spread" not in pages.table({"columns": {"items": "n"}}, result)
+
+
 def test_rounds_from_two_machines_are_refused():
     with pytest.raises(ValueError, match="different machines"):
         runs.merge("keysieve bench x", [report(1.0), report(1.0, "other")])

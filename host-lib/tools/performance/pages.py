@@ -36,7 +36,9 @@ def _is_wanted(row: Row, figure: Figure) -> bool:
 
 
 def _method(result: Result, cells: list[Cell]) -> str:
-    spreads = [cell.spread for cell in cells if isinstance(cell, Timed)] or [0.0]
+    spreads = [cell.spread for cell in cells if isinstance(cell, Timed)]
+    if not spreads:
+        return f"Measured by `{result.command}`, with the same result in each round."
     return (
         f"Measured by `{result.command}`. Each figure is the median of {result.rounds} rounds, "
         f"with a typical spread of {statistics.median(spreads):.0%} "
