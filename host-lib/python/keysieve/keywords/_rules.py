@@ -101,16 +101,13 @@ class Rules(enum.IntEnum):
 
     def _addresses(self, folded: str) -> Iterator[bytes]:
         if not folded.isascii():  # all that counts of other characters is whether they join a digit
-            folded = _NOT_ASCII.sub(lambda run: self._stand_in(run[0]), folded)
+            folded = _NOT_ASCII.sub(lambda run: _stand_in(self, run[0][0], run[0][-1]), folded)
         for address in _addresses.ipv4_in(folded):
             yield address
             if self.decodes:
                 yield from _addresses.networks_of(address)
         if self.decodes:
             yield from _addresses.ipv6_in(folded)
-
-    def _stand_in(self, run: str) -> str:
-        return " ".join("_" if self._joins(end, "0") else "" for end in (run[0], run[-1]))
 
     # What a query's text asks for. It is folded already.
 
@@ -169,6 +166,12 @@ class Rules(enum.IntEnum):
 
     def has_address(self, folded: str, equivalents: frozenset[bytes]) -> bool:
         return not equivalents.isdisjoint(self._addresses(folded))
+
+
+@functools.lru_cache(maxsize=4096)
+def _stand_in(rules: Rules, first: str, last: str) -> str:
+    """ASCII that joins a digit at either end if a run from `first` to `last` does."""
+    return " ".join("_" if rules._joins(end, "0") else "" for end in (first, last))
 
 
 def known_rules(numbers: Iterable[int]) -> tuple[Rules, ...]:

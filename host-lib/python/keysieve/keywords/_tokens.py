@@ -28,6 +28,8 @@ def word_batches(folded: str) -> Iterator[list[bytes]]:
             yield spaced[start:end].split()
             start = end
         yield spaced[start:].split()
+    elif len(folded) <= _BATCH:
+        yield " ".join(word_pattern(folded).findall(folded)).encode().split()
     else:
         matches = word_pattern(folded).finditer(folded)
         while batch := [match[0].encode() for match in itertools.islice(matches, _BATCH)]:

@@ -18,6 +18,7 @@ else:  # The standard library's database is older than ours.
     from unicodedata2 import normalize
 
 UNICODE_VERSION = "15.0.0"
+_ASTRAL = "\U00010000-\U0010ffff"
 
 
 class _Tables(NamedTuple):
@@ -30,23 +31,28 @@ def _character(hexadecimal: str) -> str:
     return chr(int(hexadecimal, 16))
 
 
-def _class_of(ranges: str) -> str:
-    """A pattern for one character in `ranges`."""
+def _run_of(ranges: str) -> str:
+    """A pattern for a run of the characters in `ranges`."""
     spans = ["-".join(map(_character, span.split("-"))) for span in ranges.split()]
-    # `re` tries ranges above U+FFFF one by one, so only such characters may reach them.
+    # `re` tries ranges above U+FFFF one by one, so only such characters may reach them. It also
+    # skips quickly to a match only if the pattern begins with a plain class.
     basic = "".join(span for span in spans if span[-1] <= "\uffff")
     astral = "".join(span for span in spans if span[-1] > "\uffff")
-    return f"(?:[{basic}]|(?=[\U00010000-\U0010ffff])[{astral}])"
+    first = f"[{basic}{_ASTRAL}](?:(?<![{_ASTRAL}])|(?<=[{astral}]))"
+    return f"{first}(?:[{basic}]++|(?=[{_ASTRAL}])[{astral}])*+"
 
 
 @functools.cache
 def _tables() -> _Tables:
     table = json.loads(Path(__file__).with_name("unicode.json").read_bytes())
-    folds = (entry.split(":") for entry in table["fold"].split())
+    # `str.translate` is slow on a character that its table lacks, so it gets the common alphabets.
+    folds = {code: chr(code) for code in range(0x800)}
+    for code, to in (entry.split(":") for entry in table["fold"].split()):
+        folds[int(code, 16)] = "".join(map(_character, to.split(",")))
     return _Tables(
-        word=re.compile(_class_of(table["word"]) + "++"),
-        unassigned=re.compile(f"({_class_of(table['unassigned'])}++)"),
-        folds={int(code, 16): "".join(map(_character, to.split(","))) for code, to in folds},
+        word=re.compile(_run_of(table["word"])),
+        unassigned=re.compile(f"({_run_of(table['unassigned'])})"),
+        folds=folds,
     )
 
 
