@@ -6,7 +6,6 @@ import re
 import subprocess
 import sys
 import tomllib
-import venv
 
 import pytest
 
@@ -20,6 +19,15 @@ DECLARED = [
 # Each is required, at a version that suits us, by the one that it maps to.
 BROUGHT_BY = {"starlette": "fastapi", "anyio": "fastapi", "dask": "distributed"}
 SUITES = [f"tests/server/test_{name}.py" for name in ("client", "store", "standing", "cluster")]
+SUITES += ["tests/input", "tests/investigate"]
+# These take the interpreter's own Unicode database for the truth.
+NEED_NEWER_UNICODE = "is_split_as_defined or is_that_of_its_unicode_version"
+FETCH_PYTHON = """
+import bootstrap, pathlib, sys
+manifest = bootstrap.read_manifest()
+pins = {"python": sys.argv[2], "pip": manifest["conda-forge"]["pip"]}
+bootstrap.install_conda(pathlib.Path(sys.argv[1]), manifest["installer"], pins)
+"""
 
 
 def imported():
@@ -40,20 +48,23 @@ def test_every_import_is_declared_with_a_least_version():
 
 @pytest.mark.soak
 def test_the_least_versions_work(tmp_path):
-    """Needs a package index. The command's launcher is made again, for the new environment."""
-    venv.create(tmp_path / "venv", with_pip=True, symlinks=True)
-    python = tmp_path / "venv/bin/python"
+    """Python's too. Needs the package indexes. The command's launcher is made again for them."""
+    oldest = PROJECT["requires-python"].removeprefix(">=") + ".0"
+    fetch = [sys.executable, "-c", FETCH_PYTHON, tmp_path / "least", oldest]
+    subprocess.run(fetch, cwd=ROOT, check=True)
+    python = tmp_path / "least/bin/python"
     least = [each.replace(">=", "==", 1) for each in DECLARED]
-    for_tests = ["pytest", "pytest-timeout", "hypothesis", "httpx"]
+    for_tests = ["pytest", "pytest-timeout", "hypothesis", "httpx", "cryptography-vectors"]
     subprocess.run([python, "-m", "pip", "install", "-q", *least, *for_tests], check=True)
 
     build = tmp_path / "build"
     (build / "bin").mkdir(parents=True)
-    for name in ("gen", "python", "test"):
+    for name in ("gen", "python", "sim", "test"):
         (build / name).symlink_to(BUILD / name)
     launcher = (ROOT / "host-lib/python/launcher.in").read_text()
     command = build / "bin/keysieve"
     command.write_text(launcher.replace("@PYTHON@", str(python)).replace("@ROOT@", str(ROOT)))
     command.chmod(0o755)
     env = os.environ | {"KEYSIEVE_BUILD": str(build)}
-    subprocess.run([python, "-m", "pytest", "-qx", *SUITES], cwd=ROOT, env=env, check=True)
+    tests = [python, "-m", "pytest", "-qx", "-k", f"not ({NEED_NEWER_UNICODE})", *SUITES]
+    subprocess.run(tests, cwd=ROOT, env=env, check=True)

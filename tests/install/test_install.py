@@ -55,9 +55,12 @@ def assert_works(environment, folder):
     secret = run(command, "kem", "encaps", "kem.pub", "-o", "ct", cwd=folder)
     assert run(command, "kem", "decaps", "kem.key", "ct", cwd=folder) == secret
     (folder / "log").write_text("red plum\ngreen apple\n")
-    run(command, "keygen", "--set", "peks-1024", "alice", cwd=folder)
+    run(command, "keygen", "alice", cwd=folder)
     run(command, "ingest", "alice.pub", "store", "log", cwd=folder, XDG_STATE_HOME=folder)
     assert run(command, "grep", "alice.key", "store", "plum", cwd=folder) == "red plum\n"
+    (folder / "feed").write_text("fig\napple\n")
+    swept = run(command, "grep", "alice.key", "store", "-Hnf", "feed", cwd=folder)
+    assert swept == "log:2:green apple\n"
     assert "rlizard-1" in run(command, "bench", "kem", "--calls", "1", cwd=folder)
     assert "serve" in run(command, "--help", cwd=folder)  # which imports every command
     where = run(environment / "bin/python", "-c", "import keysieve as k; print(k)", cwd=folder)

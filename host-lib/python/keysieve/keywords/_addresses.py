@@ -11,11 +11,11 @@ _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _IPV4 = rf"{_OCTET}(?:\.{_OCTET}){{3}}"
 # Matches overlap, so that 10.0.0.1 is found wherever `grep -w` finds it: in 1.10.0.0.1.80 too.
 _EACH_IPV4 = re.compile(rf"\b(?=({_IPV4})\b)", re.ASCII)
-_DOTTED = re.compile(r"\.\d++(?:\.\d++){2,}+", re.ASCII)
+_DOTTED = re.compile(r"\.\d++(?>\.\d++){2,}+", re.ASCII)
 _MANY_COLONS = re.compile(r":(?::|(?:[0-9a-f.]*+:){5})")
 LONE_IPV4 = re.compile(rf"(?<![\w.]){_IPV4}(?![\w.])", re.ASCII)
 _NETWORK = re.compile(rf"{_IPV4}/(?:3[0-2]|[12]?\d)", re.ASCII)
-_GROUPS = re.compile(r"(?:\b[0-9a-f]{1,4}\b|:|(?<=\d)\.(?=\d)){2,}+", re.ASCII)
+_GROUPS = re.compile(r"(?>\b[0-9a-f]{1,4}\b|:|(?<=\d)\.(?=\d)){2,}+", re.ASCII)
 _STRAY_PUNCTUATION = re.compile(r"^:(?!:)|(?<!:):$|\.$")
 _PORT = re.compile(r"[:.]\d*$")
 _LONGEST_IPV6 = len(":ffff:ffff:ffff:ffff:ffff:ffff:255.255.255.255:1234:")

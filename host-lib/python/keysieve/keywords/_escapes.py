@@ -61,21 +61,21 @@ _ESCAPES = (
     # IRC's colours.
     _Escape("\x03", r"\x03(?:\d\d?(?:,\d\d?)?)?", lambda _: ""),
     # rsyslog's control characters.
-    _Escape("#0", r"(?:#0[0-3][0-7])++", _octal),
+    _Escape("#0", r"(?>#0[0-3][0-7])++", _octal),
     # Strings of C, JSON and their like.
-    _Escape("\\x", r"(?:\\x[0-9A-Fa-f]{2})++", _hexadecimal),
-    _Escape("\\", r"(?:\\u[0-9A-Fa-f]{4}|\\U000[0-9A-Fa-f]{5})++", _unicode),
-    _Escape("\\", r"(?:\\[0-3][0-7]{2})++", _octal),
+    _Escape("\\x", r"(?>\\x[0-9A-Fa-f]{2})++", _hexadecimal),
+    _Escape("\\", r"(?>\\u[0-9A-Fa-f]{4}|\\U000[0-9A-Fa-f]{5})++", _unicode),
+    _Escape("\\", r"(?>\\[0-3][0-7]{2})++", _octal),
     _Escape("\\", r"""\\[abefnrtv"'/\\]""", lambda pair: _LETTERS.get(pair[1], pair[1])),
     # URLs, where a plus in a parameter is a space.
     _Escape("+", r"[?&][\w.-]++=[^\s&\"]++", lambda parameter: parameter.replace("+", " ")),
-    _Escape("%", r"(?:%[0-9A-Fa-f]{2})++", _hexadecimal),
+    _Escape("%", r"(?>%[0-9A-Fa-f]{2})++", _hexadecimal),
     # XML.
     _Escape("&", r"&(?:#[0-9]{1,7}|#x[0-9A-Fa-f]{1,6}|amp|lt|gt|quot|apos|nbsp);", html.unescape),
     # journalctl's JSON, for a value that is not printable.
-    _Escape("[", r'"(?<=[A-Z0-9]") ?: ?\[\s*+\d{1,3}(?:,\s*+\d{1,3})++\s*+\]', _decimal),
+    _Escape("[", r'"(?<=[A-Z0-9]") ?: ?\[\s*+\d{1,3}(?>,\s*+\d{1,3})++\s*+\]', _decimal),
     # Linux's audit records.
-    _Escape("audit", rf"\b(?:{_AUDIT_FIELDS})=(?:[0-9A-F]{{2}}){{2,}}+\b", _audit),
+    _Escape("audit", rf"\b(?:{_AUDIT_FIELDS})=(?>[0-9A-F]{{2}}){{2,}}+\b", _audit),
 )
 _COMPILED = [(sign, re.compile(pattern, re.ASCII), undo) for sign, pattern, undo in _ESCAPES]
 _ANY_SIGN = re.compile("|".join(re.escape(escape.sign) for escape in _ESCAPES))

@@ -39,7 +39,7 @@ def _run_of(ranges: str) -> str:
     basic = "".join(span for span in spans if span[-1] <= "\uffff")
     astral = "".join(span for span in spans if span[-1] > "\uffff")
     first = f"[{basic}{_ASTRAL}](?:(?<![{_ASTRAL}])|(?<=[{astral}]))"
-    return f"{first}(?:[{basic}]++|(?=[{_ASTRAL}])[{astral}])*+"
+    return f"{first}(?>[{basic}]++|(?=[{_ASTRAL}])[{astral}])*+"
 
 
 @functools.cache

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-_PHRASE = re.compile(r'"(?:[^"\\]|\\.)*+"', re.DOTALL)
+_PHRASE = re.compile(r'"(?>[^"\\]|\\.)*+"', re.DOTALL)
 _START = r"(?<![^\s(])"  # of a term
 
 # Each pattern, and the hint that is made of its groups.

@@ -53,7 +53,7 @@ class _Token(NamedTuple):
 
 
 _OPERATOR = re.compile(r'[()]|(?:AND|OR|NOT)(?=[\s()"]|\Z)')
-_PHRASE = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.DOTALL)
+_PHRASE = re.compile(r'"((?>[^"\\]|\\.)*+)"', re.DOTALL)
 _ESCAPE = re.compile(r'\\(["\\])')
 _NAME = re.compile(r'([^\s():"0-9][^\s():"]*):(?=[^\s)])')
 _IPV6_CHARACTERS = re.compile(r"[0-9A-Fa-f:.]++(?![^\s)%])")

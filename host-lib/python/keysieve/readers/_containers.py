@@ -13,7 +13,7 @@ DOCKER_PART_BYTES = 16384
 
 _CRI = re.compile(rb"\d{4}-\d\d-\d\dT[\d:.+Z-]++ (stdout|stderr) ([PF])(?::\S++)?(?: |(?=[\r\n]))")
 _DOCKER = re.compile(
-    rb'\{"log":"((?:[^"\\]++|\\[^n]|\\n(?!"))*+)(\\n)?","stream":"(stdout|stderr)"'
+    rb'\{"log":"((?>[^"\\]++|\\[^n]|\\n(?!"))*+)(\\n)?","stream":"(stdout|stderr)"'
 )
 
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from keysieve.readers._base import Document
 
-_QUOTED_TEXT = r'(?:[^"]++|"")*+'
+_QUOTED_TEXT = r'(?>[^"]++|"")*+'
 
 
 @functools.cache

@@ -24,7 +24,7 @@ _LIST_NAME = re.compile(rb'"([^"]*+)"\s*+:\s*+\[\Z')
 _BATCH = re.compile(
     rb'\A\s*+\{\s*+"(?:[Rr]ecords|[Ee]vents)"\s*+:\s*+\[\Z|"logEvents"\s*+:\s*+\[\Z'
 )
-_EMPTY_WRAPPER = re.compile(rb'\s*+(?:\{\s*+"[^"]*+"\s*+:\s*+)++\[[\s\]},]*+')
+_EMPTY_WRAPPER = re.compile(rb'\s*+(?>\{\s*+"[^"]*+"\s*+:\s*+)++\[[\s\]},]*+')
 
 _Pieces = Iterator[tuple[int, bytes] | None]  # each with its first line
 

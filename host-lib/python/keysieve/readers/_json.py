@@ -8,14 +8,14 @@ from typing import Any
 from keysieve.readers._base import MAX_VALUES, Document
 from keysieve.readers._encoding import decode
 
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"', re.DOTALL)
+_STRING = re.compile(r'"(?>[^"\\]++|\\.)*+"', re.DOTALL)
 _MAX_NAME_LENGTH = 1024  # so that nesting cannot multiply a record's size
 _OBJECT_START = re.compile(r'\{\s*+"')
 _MAX_FALSE_STARTS = 8  # each may cost a pass over the text
 _MAX_EMBEDDING = 3
 _JOURNAL_FIELD = re.compile(r"[A-Z0-9_]+")
 _BYTES = {str(code): code for code in range(256)}
-_SEPARATOR = re.compile(r'(?:[^",\[{]++|"(?:[^"\\]++|\\.)*+")*+[,\[{]', re.DOTALL)
+_SEPARATOR = re.compile(r'(?>[^",\[{]++|"(?>[^"\\]++|\\.)*+")*+[,\[{]', re.DOTALL)
 
 # Objects become tuples of pairs, which keeps repeated keys. Numbers stay as they were written.
 _DECODER = json.JSONDecoder(

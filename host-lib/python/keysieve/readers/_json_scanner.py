@@ -41,18 +41,18 @@ class Scanner:
     def __init__(self, chunks: Iterator[bytes], newline: bytes) -> None:
         self._chunks, self.newline = chunks, newline
         self.data, self.line = bytearray(), 1
-        characters = rb'(?:[^"\\%b]++|\\[^%b])*+' % (newline, newline)
+        characters = rb'(?>[^"\\%b]++|\\[^%b])*+' % (newline, newline)
         other = rb'[^"{}\[\]%b]' % newline
         self._in_string = re.compile(characters)
         self._to_bracket = re.compile(
-            rb'(?:%b++|"%b"|%b[ \t]|\[%b*+\])*+' % (other, characters, newline, other)
+            rb'(?>%b++|"%b"|%b[ \t]|\[%b*+\])*+' % (other, characters, newline, other)
         )
         # Most lines are one object, of modest depth, with no list of objects in it.
         flat = rb'%b++|"%b"' % (other, characters)
-        members = flat = rb"%b|\[(?:%b)*+\]" % (flat, flat)
+        members = flat = rb"%b|\[(?>%b)*+\]" % (flat, flat)
         for _ in range(_SIMPLE_DEPTH):
-            members = rb"%b|\{(?:%b)*+\}" % (flat, members)
-        self._simple_line = re.compile(rb'\{(?=")(?:%b)*+\}\r?%b' % (members, newline))
+            members = rb"%b|\{(?>%b)*+\}" % (flat, members)
+        self._simple_line = re.compile(rb'\{(?=")(?>%b)*+\}\r?%b' % (members, newline))
         self._in_line = re.compile(rb"[^%b]*+" % newline)
 
     def _more(self) -> Waiting[bool]:
