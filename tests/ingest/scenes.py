@@ -57,7 +57,8 @@ def follow(key, *files, script=(), **options):
 def started(*arguments, store="store", **options):
     """`keysieve ingest`, which is killed at the end if it is still running."""
     command = [COMMAND, "ingest", "me.pub", store, *map(str, arguments)]
-    with subprocess.Popen(command, **options) as process:
+    # Tests that run in the background inherit an ignored SIGINT, which `ingest` would respect.
+    with subprocess.Popen(["env", "--default-signal", *command], **options) as process:
         try:
             yield process
         finally:
