@@ -169,7 +169,8 @@ async def a_stalled_output_loses_nothing(dut):
 async def each_engine_makes_a_test_a_cycle(dut):
     screen = await start(dut, stalls=0)
     rounds = int(parameter("TRAPDOORS"))
-    bodies = screens.random_bodies(1) * (320 // rounds if rounds > 8 else 160 // rounds)
+    # Receiving the first body and draining the pipeline take up to 14 rounds, whatever the length.
+    bodies = screens.random_bodies(1) * (320 // rounds)
     await screen.load(screens.random_trapdoors(1) * screen.capacity)
     before = screen.bench.cycle
     await screen.scan(bodies)
