@@ -210,6 +210,7 @@ def test_an_oversized_record_is_refused(load, monkeypatch):
     [
         {"encoding": "nope"},
         {"encoding": "hex"},
+        {"encoding": "idna"},
         {"delimiter": "ab"},
         {"multiline_start": "("},
         {"multiline": True, "format": "csv"},

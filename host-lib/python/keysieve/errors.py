@@ -20,3 +20,8 @@ class LibraryError(KeysieveError):
 
     def __str__(self) -> str:
         return str(self.args[0])
+
+
+def _spelled_out(message: str) -> str:
+    """For a terminal: names of files, queries and a server's words may hold control characters."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in message)

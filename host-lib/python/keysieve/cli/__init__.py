@@ -1,6 +1,7 @@
 """The keysieve command. Exit status is 0, or 1 when a search finds nothing, or 2 on an error."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -10,7 +11,7 @@ import click
 
 from keysieve._native import lib, text
 from keysieve.cli.discovery import ModuleGroup
-from keysieve.errors import KeysieveError
+from keysieve.errors import KeysieveError, _spelled_out
 
 __all__ = ["main"]
 
@@ -29,9 +30,13 @@ def root() -> None:
 
 
 def _fail(message: str) -> NoReturn:
-    printable = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in message)
-    click.echo(f"keysieve: {printable}", err=True)
+    click.echo(f"keysieve: {_spelled_out(message)}", err=True)
     sys.exit(2)
+
+
+def _shown(error: click.ClickException) -> str:
+    error.show(shown := io.StringIO())
+    return shown.getvalue()
 
 
 def _die_of(number: signal.Signals) -> None:
@@ -66,7 +71,7 @@ def main() -> None:
     except click.exceptions.Exit as stop:
         sys.exit(stop.exit_code)
     except click.ClickException as error:
-        error.show()
+        click.echo("\n".join(map(_spelled_out, _shown(error).split("\n"))), err=True, nl=False)
         sys.exit(2)
     except (KeyboardInterrupt, click.Abort):
         _die_of(signal.SIGINT)

@@ -11,6 +11,7 @@ import click
 from keysieve._native import lib
 from keysieve._sets import DEFAULT_SET_NAME, SET_NAMES
 from keysieve.device import NAMES, Device
+from keysieve.errors import _spelled_out
 
 Callback = Callable[..., None]
 
@@ -43,7 +44,7 @@ name_argument = click.argument("name", type=click.Path(), callback=_check_name)
 
 
 def warn(message: str) -> None:
-    click.echo(f"keysieve: warning: {message}", err=True)
+    click.echo(f"keysieve: warning: {_spelled_out(message)}", err=True)
 
 
 def warn_if_paper_set(set_name: str) -> None:

@@ -23,7 +23,7 @@ from keysieve._wire import (
     UnavailableError,
     is_loopback,
 )
-from keysieve.errors import FormatError, KeysieveError
+from keysieve.errors import FormatError, KeysieveError, _spelled_out
 
 T = TypeVar("T")
 
@@ -70,7 +70,7 @@ def _close_all(idle: list[_Idle]) -> None:
 
 def printable(text: str) -> str:
     """The server's words, made safe for a terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:1000])
+    return _spelled_out(text[:1000])
 
 
 class Endpoint:

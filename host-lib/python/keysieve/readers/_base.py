@@ -38,6 +38,7 @@ def _canonical_encoding(name: str) -> str:
     try:
         canonical = codecs.lookup(name).name.removesuffix("-sig")
         splits_into_lines = probe.encode(canonical) == probe.encode()
+        b"\xff".decode(canonical, "replace")  # which a codec such as idna cannot do
     except (LookupError, ValueError):
         raise InputError(f"unknown encoding {name!r}") from None
     if not splits_into_lines and not canonical.startswith(("utf-16", "utf-32")):
