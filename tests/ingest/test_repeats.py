@@ -152,3 +152,31 @@ def test_a_log_too_long_to_begin_alike_by_chance_is_edited(key):
     notices = []
     assert ingest(key, "log", notices=notices).records == 20
     assert "the rest is added" in notices[0]
+
+
+@pytest.mark.parametrize(
+    ("first", "more"),
+    [
+        ("one\n", "two\n"),
+        tuple(
+            f"From a Tue Jan  2 00:00:00 2024\nDate: 2 Jan 2024 0:0{n} +0000\n\nhi\n\n"
+            for n in "12"
+        ),
+    ],
+    ids=["log", "mbox"],
+)
+def test_a_new_recipient_is_warned_of_only_where_it_repeats_records(key, first, more):
+    def warnings(store):
+        notices = []
+        archive.ingest([key.public_key, other], store, ["file"], notify=notices.append)
+        return sum("reindex --to" in notice for notice in notices)
+
+    other = archive.SecretKey.generate().public_key
+    Path("file").write_text(first)
+    for store in ("as it is", "moved"):
+        ingest(key, "file", store=store)
+    archive.reindex(key, "moved", recipients=[key.public_key, other])
+    assert (warnings("as it is"), warnings("moved")) == (1, 0)
+    assert [len(stored(key, store)) for store in ("as it is", "moved")] == [2, 1]
+    append("file", more)
+    assert warnings("as it is") == 0

@@ -168,7 +168,10 @@ class Reading:
                 self.records += start - done
                 self.skipped += start - done
             if start < stop:
-                self._writer.add_from(self, block.cut(start, stop))
+                new = block.cut(start, stop)
+                if self.lineage:
+                    self._writer.check_for_repeats(self.lineage, new, self.text.position)
+                self._writer.add_from(self, new)
             done = stop
 
     def placed(self, segment: str, block: Block) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from keysieve.archive._batch import Batch
-from keysieve.archive._sender.claims import Claim, Run, merged
+from keysieve.archive._sender.claims import Claim, Run, merged, uncovered
 from keysieve.archive._sender.journal import LOCKS_PER_NAME, Journal, Lineage, first_lock
 from keysieve.archive._writer import Writer
 from keysieve.archive.store import Store
@@ -46,6 +46,7 @@ class JournaledWriter(Writer):
         self._lineages: dict[str, set[Lineage]] = defaultdict(set)  # by unsealed segment
         self._mail_keys: dict[str, list[str]] = defaultdict(list)  # likewise
         self.listings = self._mail_checked = 0
+        self._told_of_repeats = False
         self._list()
 
     # ---- What the store holds ----
@@ -53,12 +54,17 @@ class JournaledWriter(Writer):
     def _list(self) -> None:
         self._settled = set(self.journal.stored)  # segments on which this listing is the last word
         self._present: set[str] = set()
+        self._partial: set[str] = set()  # segments for some of the recipients, but not for all
         if self._target and not self._again:
             keys = [key.key_id for key in self.recipients]
             for segment in self._target.segments().segments:
                 if all(map(segment.sealed_for, keys)):
                     self._present.update((segment.id, *segment.replaces))
+                elif any(map(segment.sealed_for, keys)):
+                    self._partial.update((segment.id, *segment.replaces))
             self._present.update(self._target.pruned())
+        partial_mail = (keys for segment, keys in self.journal.mail if segment in self._partial)
+        self._partial_mail = set[str]().union(*partial_mail)
         self._mail: set[str] = set()
         self._mail_entries = 0
         self.listings += 1
@@ -76,6 +82,22 @@ class JournaledWriter(Writer):
                 self._mail.update(keys)
         self._mail_entries = len(self.journal.mail)
         return key in self._mail
+
+    def check_for_repeats(self, lineage: Lineage, block: Block, position: int) -> None:
+        """Warn if some recipients already have any of these records, which are to be stored."""
+        if self._partial and not self._told_of_repeats:
+            held = (claim for claim in lineage.claims.values() if claim.segment in self._partial)
+            runs = merged(run for claim in held for run in claim.runs)
+            if list(uncovered(block, position, runs)) != [(0, len(block.ends))]:
+                self._tell_of_repeats()
+
+    def _tell_of_repeats(self) -> None:
+        if not self._told_of_repeats:
+            self._told_of_repeats = True
+            self._notify(
+                "warning: records that only some of these keys had are stored again, deleted ones "
+                "too, so those keys will find them twice. `reindex --to` adds a recipient without that"
+            )
 
     # ---- Locks ----
 
@@ -137,6 +159,8 @@ class JournaledWriter(Writer):
         self._lineages[claim.segment].add(lineage)
 
     def claim_mail(self, segment: str, key: str) -> None:
+        if key in self._partial_mail:
+            self._tell_of_repeats()
         self._mail_keys[segment].append(key)
         if not self._again:
             self._mail.add(key)
