@@ -90,3 +90,17 @@ def test_a_memo_opens_only_whole_and_under_its_own_key(key):
     for opener, sealed in [(archive.SecretKey.generate(SET), memo), *((key, m) for m in harmed)]:
         with pytest.raises(KeysieveError, match="wrong key"):
             Memo.open(opener, sealed)
+
+
+def test_a_match_whose_time_cannot_be_read_is_not_dropped_in_silence(key, server):
+    register(server, "late", "panic date:2024..")
+    write(key, server.url, ["30.12.2024 10:00:00 panic"])
+    assert "no time could be read in 1 of" in watch(server, status=2).stderr
+
+
+def test_matches_that_were_pruned_unread_are_reported(key, server):
+    register(server, "alarm", "panic")
+    write(key, server.url, ["panic"])
+    list(server.client.watch(follow=False))
+    keysieve("prune", server.url, "--before", "2999-01-01")
+    assert "pruned before its matches were read" in watch(server, status=2).stderr

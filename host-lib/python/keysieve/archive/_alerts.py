@@ -25,7 +25,7 @@ def check_matches(
     """Open the records of an event, and check each against the queries that found it.
 
     `hits` has a bitmap for each query, and `memo` is the query file's. `IncompleteError` follows
-    the last alert if a record could not be read.
+    the last alert if a record, or the time that a query needs, could not be read.
     """
     texts, literal = Memo.open(key, memo) if memo else ([], False)
     if memo and len(texts) != len(hits):
@@ -37,12 +37,16 @@ def check_matches(
     opener, clock = Opener(key, store, []), Clock()
     parsed = functools.cache(Query.literal if literal else Query)
 
+    untimed: set[int] = set()
+
     def checked(opened: Opened) -> Iterator[Alert]:
-        opened.read_time(clock)
+        time = opened.read_time(clock)
         for query in finders[opened.id.number]:
             text = texts[query] if memo else None
             if text is None or parsed(text).matches(opened.record, opened.rules):
                 yield Alert(query, text, opened.hit)
+            elif time is None and parsed(text).uses_time:
+                untimed.add(opened.id.number)
 
     try:
         for opened in opener.records(segment, sorted(finders)):
@@ -56,3 +60,10 @@ def check_matches(
         ) from None
     for _, reason in opener.damaged:
         raise IncompleteError(f"segment {segment}: its matches cannot all be read: {reason}")
+    if segment in opener.pruned:
+        raise IncompleteError(f"segment {segment} was pruned before its matches were read")
+    if untimed:
+        raise IncompleteError(
+            f"segment {segment}: no time could be read in {len(untimed):,} of the records found, "
+            "so they count as outside the period: give `ingest` a --time-format"
+        )

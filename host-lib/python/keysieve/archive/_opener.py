@@ -62,15 +62,15 @@ class Opener:
     def __init__(self, key: SecretKey, store: Store, damaged: list[Damage]) -> None:
         self.store, self.damaged = store, damaged
         self._key_id = key.public_key.key_id
-        self._pruned: set[str] = set()
+        self.pruned: set[str] = set()  # as last read, once a segment was missed
         self.unsealer = functools.lru_cache(256)(functools.partial(Unsealer, key, store))
 
     def blame(self, segment: str, error: Exception) -> None:
         reason = reason_for(error)
         if isinstance(error, NotFoundError):
-            if segment not in self._pruned:
-                self._pruned = set(self.store.pruned())
-            if segment in self._pruned:
+            if segment not in self.pruned:
+                self.pruned = set(self.store.pruned())
+            if segment in self.pruned:
                 return
             for successor in self.store.segments().segments:
                 if segment in successor.replaces:
