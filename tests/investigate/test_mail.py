@@ -55,3 +55,12 @@ def test_any_source_gives_a_valid_mbox(key):
     ]
     assert boxed in text
     assert len(messages(keysieve("export", "me.key", "store", "--mbox").stdout)) == 5
+
+
+def test_a_sweep_of_mail_says_which_headers_it_leaves_out(key, store):
+    Path("feed").write_text("198.51.100.7\n")
+    ingest(key, store, {"log": "nothing\n"})
+    assert grep(store, "-f", "feed", status=1).stderr == ""
+    ingest(key, store, {"a.eml": "Received: from x ([198.51.100.7])\n" + SECOND})
+    assert "other headers need a query" in grep(store, "-f", "feed", status=1).stderr
+    assert grep(store, "-c", "-", input='received:"198.51.100.7"\n').stdout == "1\n"

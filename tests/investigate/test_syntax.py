@@ -104,3 +104,18 @@ def test_a_hyphen_reads_queries_from_standard_input(key):
     assert grep("store", "-", input=lines).stdout == "root\nadmin cron\n"
     assert "holds no query" in refusal("trapdoor", "me.key", "-", "-o", "none", input="\n")
     assert "has no word" in refusal("grep", "me.key", "store", "-", input="root\n==\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"), [(["user=a\x1b]0;x"], 1), (["a", "\x1b]0;x\a"], 2)]
+)
+def test_a_hint_or_a_usage_error_spells_out_control_characters(key, arguments, status):
+    ingest(key, "store", {"log": "a line\n"})
+    said = grep("store", *arguments, status=status).stderr
+    assert "\\x1b]0;x" in said and "\x1b" not in said and "\a" not in said
+
+
+def test_an_ipv6_network_in_a_list_is_warned_of(key):
+    ingest(key, "store", {"log": "from 2001:db8::5\n"})
+    said = grep("store", "-f", "-", input="2001:db8::/32\n", status=1).stderr
+    assert "only IPv4 networks can be found" in said

@@ -218,6 +218,10 @@ class Note:
             record.time = time
         return stamp, record
 
+    @property
+    def has_mail(self) -> bool:
+        return any(Record(b"", context).is_mail for context in self._contexts)
+
     def _context(self, number: int) -> bytes:
         if not 0 <= number < len(self._contexts):
             raise ValueError("no such context")

@@ -15,8 +15,10 @@ from keysieve.archive.store import SegmentInfo, Store
 from keysieve.errors import KeysieveError
 from keysieve.keywords import Policy, UnindexedError, known_rules
 from keysieve.query import Period, Query
+from keysieve.readers import InputError
 
 _LATEST = 2**37  # seconds; in the year 6325
+_SAMPLED_SEGMENTS = 64
 
 
 def _day(seconds: float) -> int:
@@ -39,7 +41,7 @@ class Scope:
         zone: datetime.tzinfo | None,
         own_times: bool,
     ) -> None:
-        public = key.public_key
+        self._key, self._store, public = key, store, key.public_key
         self._containing = functools.partial(_epochs.containing, epochs=public._epochs)
         self.period: Period | None = None
         first = _epochs.number(since or datetime.date.min)
@@ -93,3 +95,14 @@ class Scope:
             f"a network such as 192.0.2.0/24 is mere text in {without:,} of the segments, which "
             "were ingested with --literal or in format 1: `reindex --standard` indexes networks"
         ]
+
+    def mail_remarks(self) -> list[str]:
+        """For a search that can name no field. A sample of the segments is enough for a remark."""
+        for segment in self.segments[:: len(self.segments) // _SAMPLED_SEGMENTS + 1]:
+            with contextlib.suppress(DamagedError, NotFoundError, InputError):
+                if Unsealer(self._key, self._store, segment.id).has_mail:
+                    return [
+                        "in mail, only the sender, recipients, subject, body and attachments were "
+                        "searched: other headers need a query such as received:192.0.2.1"
+                    ]
+        return []

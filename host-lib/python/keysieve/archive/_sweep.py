@@ -146,5 +146,5 @@ def sweep(
         lambda: search(Scope(key, opened, since, until, zone, own_times)),
     )
     hits.costs = costs
-    hits.remarks += scope.network_remarks(has_network)
+    hits.remarks += scope.network_remarks(has_network) + scope.mail_remarks()
     return hits

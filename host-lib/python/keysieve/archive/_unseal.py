@@ -50,6 +50,10 @@ class Unsealer:
     def origins(self) -> tuple[Origin, ...]:
         return tuple({origin: None for origin, _, _ in self.runs() if origin})
 
+    @property
+    def has_mail(self) -> bool:
+        return self._note.has_mail
+
     def runs(self) -> list[tuple[Origin | None, int, int]]:
         """Each origin, its first record's index, and how many records reach from there to its last.
 

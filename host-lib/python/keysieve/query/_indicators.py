@@ -22,6 +22,7 @@ _DEFANGED = re.compile(
     re.IGNORECASE,
 )
 _SPELLED = {"dot": ".", "at": "@"}
+_IPV6_NETWORK = re.compile(r"[0-9A-Fa-f]*+:[0-9A-Fa-f]*+:[0-9A-Fa-f:]*+/\d{1,3}")
 _COLUMNS = re.compile(r"\S[,\t;]\S")
 
 
@@ -102,6 +103,11 @@ class Indicators:
             notices.append(
                 f"warning: {name} looks like a table, but each whole line is searched for: "
                 "cut out the column of indicators"
+            )
+        if network := next(filter(_IPV6_NETWORK.fullmatch, texts), None):
+            notices.append(
+                f"warning: {name}: an IPv6 network such as {network[:80]} is searched for as text: "
+                "only IPv4 networks can be found"
             )
         return cls(tuple(texts), tuple(notices))
 
