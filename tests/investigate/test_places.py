@@ -92,3 +92,20 @@ def test_a_name_with_a_newline_stays_on_one_line(key):
     Path("a\nb").write_text("hit\n")
     ingest(key, "store", ["a\nb"])
     assert grep("store", "hit", "-H").stdout == "a\\nb:hit\n"
+
+
+def test_delete_spares_the_context_that_open_gives(key):
+    ingest(key, "store", {"log": "before\nsecret\nafter\n"})
+    printed = grep("store", "secret", "--json", "-C1").stdout
+    assert keysieve("open", "me.key", "store", "-", input=printed).stdout.count("\n") == 3
+    keysieve("delete", "store", "-", input=printed)
+    assert keysieve("export", "me.key", "store").stdout == "before\nafter\n"
+
+
+def test_format_1_takes_no_times_and_warns_of_what_it_drops(key):
+    ingest(key, "store", {"log": "a line\n"}, tags={"host": "a"})
+    options = "--segment-format", 1
+    refused = keysieve("ingest", "me.pub", "other", "log", "--zone", "+09:00", *options, status=2)
+    assert "cannot keep times" in refused.stderr
+    assert "those of 1 segment are gone" in keysieve("reindex", "me.key", "store", *options).stderr
+    assert "gone" not in keysieve("reindex", "me.key", "store").stderr

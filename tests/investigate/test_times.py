@@ -161,3 +161,10 @@ def test_a_sender_seals_the_times_that_it_was_told_how_to_read(key):
         ("plain", (), None),
     ):
         assert objects(grep(store, "hit", "--json", *given))[0]["time"] == time
+
+
+@pytest.mark.parametrize(("date", "warned"), [("2024-01", True), ("2024-01-01", False)])
+def test_a_month_on_a_daily_key_is_warned_of(daily_key, date, warned):
+    daily_key.save("daily")
+    said = keysieve("ingest", "daily.pub", "store", "-", "--date", date, input="a line\n").stderr
+    assert ("all records get 2024-01-01" in said) == warned

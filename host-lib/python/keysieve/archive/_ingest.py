@@ -88,6 +88,8 @@ def ingest(
         raise KeysieveError("--follow needs a file, and does not go with --dry-run")
     if tags and segment_format == 1:
         raise KeysieveError("segment format 1 cannot keep tags")
+    if clock and date != "record" and segment_format == 1:
+        raise KeysieveError("segment format 1 cannot keep times: give those options to `grep`")
     origin = functools.partial(Origin, tags=_checked(tags or {}))
     paths = given if follow_until else readers.sources(given, notify)
     writer = JournaledWriter(

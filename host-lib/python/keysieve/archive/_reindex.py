@@ -46,6 +46,7 @@ class ReindexReport:
     failed: list[Damage] = field(default_factory=list)  # segments left as they were
     upgraded: int = 0  # of the segments read, those that had an older format
     tidied: int = 0  # replaced segments that an interrupted run had left
+    downgraded: int = 0  # of the segments read, those that had a newer format
 
 
 class _Old(NamedTuple):
@@ -193,6 +194,7 @@ class _Reindex:
         self.report.read += len(infos)
         self.report.written += 1
         self.report.upgraded += sum(info.format < new.format for info in infos)
+        self.report.downgraded += sum(info.format > new.format for info in infos)
         self.report.dropped += sum(info.deleted for info in infos)
         self.report.bytes_before += sum(info.size for info in infos)
         self.report.bytes_after += new.size

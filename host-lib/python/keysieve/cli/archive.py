@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from keysieve.archive.ids import RecordId
-from keysieve.errors import KeysieveError
+from keysieve.errors import KeysieveError, _spelled_out
 
 if TYPE_CHECKING:
     from datetime import date
@@ -59,9 +59,8 @@ count_option = click.option("-c", "--count", is_flag=True, help="Print only the 
 
 
 def say(message: str) -> None:
-    """A line on standard error. Names of files and a server's words may hold control characters."""
-    safe = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in message)
-    click.echo(f"keysieve: {safe}", err=True)
+    """A line on standard error."""
+    click.echo(f"keysieve: {_spelled_out(message)}", err=True)
 
 
 def counted(count: int, noun: str) -> str:
@@ -95,25 +94,29 @@ def load_secret_key(path: str, passphrase_file: str | None) -> SecretKey:
     return SecretKey.load(path, lambda: read_passphrase(passphrase_file, f"Passphrase for {path}"))
 
 
-def _id_in(line: str) -> str:
+def _ids_in(line: str, context: bool) -> list[str]:
     """Of a line that `search` or `grep --json` printed."""
     import json
 
     if not line.startswith("{"):
-        return line.split()[-1]
+        return line.split()[-1:]
     try:
-        return str(json.loads(line)["id"])
+        record = json.loads(line)
+        return [str(record["id"])] if context or not record.get("context") else []
     except (ValueError, KeyError, RecursionError):
-        return line
+        return [line]
 
 
-def record_ids(arguments: Sequence[str]) -> list[RecordId]:
-    """A `-` stands for what `search` or `grep --json` has printed to standard input."""
+def record_ids(arguments: Sequence[str], *, context: bool = True) -> list[RecordId]:
+    """A `-` stands for what `search` or `grep --json` has printed to standard input.
+
+    Without `context`, that leaves out the records which only `-A`, `-B` or `-C` brought.
+    """
     texts: list[str] = []
     for argument in arguments:
         if argument == "-":
             lines = sys.stdin.buffer.read().decode("utf-8-sig", "replace").splitlines()
-            texts += [_id_in(line) for line in lines if line.strip()]
+            texts += [text for line in lines for text in _ids_in(line, context)]
         else:
             texts.append(argument)
     return list(map(RecordId.parse, texts))

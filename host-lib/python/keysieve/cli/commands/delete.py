@@ -16,12 +16,12 @@ def command(store: str, ids: tuple[str, ...]) -> None:
     """Erase records. Needs no key. An ID of - reads ids from standard input.
 
     To erase just what a query matches, pipe in `grep --json`: for phrases, addresses and NOT,
-    `search` also lists records that do not match.
+    `search` also lists records that do not match. Lines of context are not erased.
 
     Other records keep their ids. The erased ones' index entries stay until `reindex`.
     """
     doomed: dict[str, set[int]] = defaultdict(set)
-    for segment, index in archive.record_ids(ids):
+    for segment, index in archive.record_ids(ids, context=False):
         doomed[segment].add(index)
     opened = open_store(store)
     listing = opened.segments()

@@ -22,6 +22,8 @@ from keysieve.device import Device
 from keysieve.keywords import Policy
 from keysieve.readers import Clock, ReadOptions, is_pipe
 
+_IS_MONTH = "keysieve.date_is_a_month"
+
 
 def _cost(report: IngestReport) -> str:
     text = (
@@ -57,6 +59,7 @@ class _Signalled(threading.Event):
 
 
 def _date(context: click.Context, option: click.Parameter, given: str | None) -> object:
+    context.meta[_IS_MONTH] = (given or "").count("-") == 1
     return given if given in (None, "record") else Date().convert(given, option, context)
 
 
@@ -148,11 +151,14 @@ def command(
     With --follow, a FILE may also be a quoted pattern, such as '/var/log/*.log'. New files in a
     folder or under a pattern are taken up as they appear.
     """
+    recipients = [PublicKey.load(path) for path in (key_file, *others)]
+    if click.get_current_context().meta[_IS_MONTH] and any(k.epochs == "day" for k in recipients):
+        say(f"warning: the key's epochs are days, so all records get {date}: see --date record")
     # What has come down a pipe is nowhere else, so a signal must wait until it is sealed.
     signalled = _Signalled() if follow or any(map(is_pipe, files)) else None
     with progress_bar("ingesting") as progress:
         report = ingest(
-            [PublicKey.load(path) for path in (key_file, *others)],
+            recipients,
             store,
             files,
             reading=reading,

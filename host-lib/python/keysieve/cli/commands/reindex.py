@@ -77,6 +77,11 @@ def command(
         f"{report.written:,} ({size_text(report.bytes_after)}), without "
         f"{counted(report.dropped, 'deleted record')}"
     )
+    if report.downgraded:
+        archive.say(
+            f"warning: format {segment_format} keeps no source, line, tag or sealed time, so "
+            f"those of {counted(report.downgraded, 'segment')} are gone"
+        )
     if report.upgraded:
         archive.say(f"upgraded {counted(report.upgraded, 'segment')} to format {segment_format}")
     if (saved := report.bytes_before - report.bytes_after) > 0:
