@@ -22,10 +22,10 @@ def test_a_name_and_icarus():
 
 @pytest.mark.soak
 @pytest.mark.parametrize("butterflies", [1, 4, 16])
-@pytest.mark.parametrize("q", [12289, 8383489, 268369921])
+@pytest.mark.parametrize(("n", "q"), [(1024, 12289), (512, 8383489), (1024, 268369921)])
 @pytest.mark.parametrize("target", ["portable", "xc7"])
-def test_more_shapes(q, butterflies, target):
-    simulate(__file__, "ntt", N=1024, Q=q, BUTTERFLIES=butterflies, TARGET=target)
+def test_more_shapes(n, q, butterflies, target):
+    simulate(__file__, "ntt", N=n, Q=q, BUTTERFLIES=butterflies, TARGET=target)
 
 
 class Reference:
