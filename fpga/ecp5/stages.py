@@ -1,5 +1,6 @@
 """From netlist.json and pins.lpf to a configuration and its timing, all in one folder."""
 
+import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,18 +16,16 @@ from ecp5.timing import Delays
 CONFIG, REPORT, DELAYS = "routed.config", "report.json", "delays.sdf"
 
 _NETLIST = "--json", "netlist.json", "--lpf", "pins.lpf"
-_TIMING = "--report", REPORT, "--sdf", DELAYS
+_RESULTS = "--textcfg", CONFIG, "--report", REPORT, "--sdf", DELAYS
 _CONSTRAINTS = (
     r"constraining clock net '(?P<net>.*)' to (?P<mhz>[\d.]+) MHz",
     r"Derived frequency constraint of (?P<mhz>[\d.]+) MHz for net (?P<net>.*)",
 )
-# router2 leaves out the delay that loads add to a wire, so its paths prove up to 12% slower.
-_HASTE = 1.14
+_MOST_MENDS = 3
 
 
 def in_one_run(run: Path, board: Board, options: Sequence[str]) -> None:
-    outputs = "--textcfg", CONFIG, *_TIMING
-    nextpnr.run(run, "nextpnr.log", *_NETLIST, *board.part, *board.options, *options, *outputs)
+    nextpnr.run(run, "nextpnr.log", *_NETLIST, *board.part, *board.options, *options, *_RESULTS)
 
 
 def _clocks(module: dict[str, Any], log: str, board: Board) -> dict[str, float]:
@@ -58,28 +57,45 @@ def _place(run: Path, board: Board, seed: int) -> tuple[dict[str, float], bool]:
     return clocks, lateness < 1
 
 
-def _route(run: Path, clocks: dict[str, float], hopeful: bool, options: Sequence[str]) -> None:
-    """Writes the configuration, and routed.json."""
-    hasty = {net: _HASTE * mhz for net, mhz in clocks.items()}
-    inputs = nextpnr.reloading(run / "placed.json", hasty)
-    arguments = *inputs, *options, "--textcfg", CONFIG, "--write", "routed.json"
+def _route(run: Path, arguments: Sequence[str], hopeful: bool) -> None:
     if hopeful:
-        # Rerouting late wires mends the router's detours, but ends only once none is late.
+        # Rerouting late wires undoes the router's detours, but ends only once none is late.
         with suppress(nextpnr.Stalled):
             return nextpnr.run(run, "route.log", *arguments, "--tmg-ripup")
     return nextpnr.run(run, "route.log", *arguments)
 
 
-def _time(run: Path, clocks: dict[str, float], board: Board) -> None:
-    """Has nextpnr check the routes, and time them against the true clocks."""
-    with nextpnr.editing(run / "routed.json"):
-        inputs = nextpnr.reloading(run / "routed.json", clocks)
-    nextpnr.run(run, "nextpnr.log", *inputs, "--no-place", *board.part, *_TIMING)
-    if "Routing 0 arcs" not in (run / "nextpnr.log").read_text():
-        raise FlowError(f"nextpnr timed other routes than those in {run / CONFIG}")
+def _is_late(run: Path) -> bool:
+    clocks = json.loads((run / REPORT).read_text())["fmax"].values()
+    return any(clock["achieved"] < clock["constraint"] for clock in clocks)
+
+
+def _keep_routes(run: Path) -> None:
+    """routed.json cannot itself be loaded: it binds cells too early to swap LUTs' inputs safely."""
+    (routed,) = json.loads((run / "routed.json").read_text())["modules"].values()
+    with nextpnr.editing(run / "placed.json") as placed:
+        for name, net in placed["netnames"].items():
+            net["attributes"]["ROUTING"] = routed["netnames"][name]["attributes"]["ROUTING"]
+
+
+def _mend(run: Path, arguments: Sequence[str]) -> None:
+    """Reroutes the wires that prove late. If the router stalls, the last results stand.
+
+    router2 counts the delay that loads add to a wire only for routes that were there when it
+    began. So its first paths prove up to 12% slower than it thinks, and a second run can see which.
+    """
+    with suppress(nextpnr.Stalled):
+        for attempt in range(1, _MOST_MENDS + 1):
+            if not _is_late(run):
+                return
+            _keep_routes(run)
+            nextpnr.run(run, f"mend-{attempt}.log", *arguments, "--tmg-ripup")
 
 
 def with_own_placer(run: Path, board: Board, seed: int, options: Sequence[str]) -> None:
     clocks, hopeful = _place(run, board, seed)
-    _route(run, clocks, hopeful, [*board.part, *board.options, *options])
-    _time(run, clocks, board)
+    inputs = nextpnr.reloading(run / "placed.json", clocks)
+    arguments = *inputs, *board.part, *board.options, *options, *_RESULTS, "--write", "routed.json"
+    _route(run, arguments, hopeful)
+    if hopeful:
+        _mend(run, arguments)

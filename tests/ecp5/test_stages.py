@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from ecp5 import FlowError, placer, routing, synthesis
+from ecp5 import FlowError, placer, routing, stages, synthesis
 from ecp5.board import Board
 from support import ROOT
 
@@ -75,6 +75,22 @@ def test_a_router_that_cannot_meet_timing_is_stopped(netlist, monkeypatch):
     monkeypatch.setattr(placer, "place", lambda *arguments: 0 * place(*arguments))
     with pytest.raises(FlowError, match="timing failed"):
         routing.route(netlist, board_at(400, netlist), 1, [])
+
+
+def test_mending_changes_nothing_where_no_wire_is_late(netlist, monkeypatch):
+    board, run = board_at(50, netlist), netlist.with_name("seed-1")
+    routing.route(netlist, board, 1, [])
+    routed = (run / "routed.config").read_text()
+    assert not (run / "mend-1.log").exists()
+
+    def late_once(run):
+        if is_late := not (run / "mend-1.log").exists():
+            (run / "routed.config").unlink()
+        return is_late
+
+    monkeypatch.setattr(stages, "_is_late", late_once)
+    routing.route(netlist, board, 1, [])
+    assert sorted((run / "routed.config").read_text().split()) == sorted(routed.split())
 
 
 def settings(config):
