@@ -22,6 +22,8 @@ SUITES = [f"tests/server/test_{name}.py" for name in ("client", "store", "standi
 SUITES += ["tests/input", "tests/investigate"]
 # These take the interpreter's own Unicode database for the truth.
 NEED_NEWER_UNICODE = "is_split_as_defined or is_that_of_its_unicode_version"
+# What these offer depends on the C library that the interpreter was built on.
+SYSTEM_MODULES = "errno", "fcntl", "mmap", "os", "resource", "select", "signal", "socket"
 FETCH_PYTHON = """
 import bootstrap, pathlib, sys
 manifest = bootstrap.read_manifest()
@@ -30,13 +32,23 @@ bootstrap.install_conda(pathlib.Path(sys.argv[1]), manifest["installer"], pins)
 """
 
 
-def imported():
+def nodes():
     for path in (ROOT / "host-lib/python").rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import):
-                yield from (alias.name.partition(".")[0] for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and not node.level:
-                yield node.module.partition(".")[0]
+        yield from ast.walk(ast.parse(path.read_text()))
+
+
+def imported():
+    for node in nodes():
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield node.module.partition(".")[0]
+
+
+def system_names():
+    for node in nodes():
+        if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) in SYSTEM_MODULES:
+            yield ast.unparse(node)
 
 
 def test_every_import_is_declared_with_a_least_version():
@@ -53,6 +65,9 @@ def test_the_least_versions_work(tmp_path):
     fetch = [sys.executable, "-c", FETCH_PYTHON, tmp_path / "least", oldest]
     subprocess.run(fetch, cwd=ROOT, check=True)
     python = tmp_path / "least/bin/python"
+    uses = "\n".join([f"import {', '.join(SYSTEM_MODULES)}", *sorted(set(system_names()))])
+    subprocess.run([python, "-c", uses], check=True)
+
     least = [each.replace(">=", "==", 1) for each in DECLARED]
     for_tests = ["pytest", "pytest-timeout", "hypothesis", "httpx", "cryptography-vectors"]
     subprocess.run([python, "-m", "pip", "install", "-q", *least, *for_tests], check=True)

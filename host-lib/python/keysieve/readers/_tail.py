@@ -10,6 +10,7 @@ from typing import Any
 from keysieve.readers._files import STDIN, naming, warn
 
 _CHUNK_BYTES = 1 << 18
+_F_GETPIPE_SZ = 1032  # Linux's. A Python built on an old glibc lacks the name.
 _REMEMBERED_BYTES = 1024
 
 
@@ -102,7 +103,7 @@ class Pipe:
     def drain(self) -> Iterator[bytes]:
         """What is waiting now, and no more than the pipe can hold."""
         try:
-            left = fcntl.fcntl(self, fcntl.F_GETPIPE_SZ)
+            left = fcntl.fcntl(self, _F_GETPIPE_SZ)
         except OSError:
             left = _CHUNK_BYTES
         while left > 0 and (chunk := self.read()):

@@ -22,6 +22,7 @@ from keysieve.errors import KeysieveError
 
 _VERSION = 2
 _FLOCK = struct.Struct("hhqqi4x")  # struct flock: type, whence, start, length, pid
+_F_OFD_SETLK, _F_OFD_SETLKW = 37, 38  # Linux's. A Python built on an old glibc lacks the names.
 _APPENDING = 0  # the lock on the journal itself
 LOCKS_PER_NAME = 1 << 32
 
@@ -148,7 +149,7 @@ class Journal:
     def try_lock(self, number: int) -> bool:
         with self._naming():
             try:
-                self._lock(fcntl.F_OFD_SETLK, fcntl.F_WRLCK, number, 1)
+                self._lock(_F_OFD_SETLK, fcntl.F_WRLCK, number, 1)
             except BlockingIOError:
                 return False
         self.refresh()
@@ -156,12 +157,12 @@ class Journal:
 
     def unlock(self, first: int, count: int = 1) -> None:
         if count and self._file:
-            self._lock(fcntl.F_OFD_SETLK, fcntl.F_UNLCK, first, count)
+            self._lock(_F_OFD_SETLK, fcntl.F_UNLCK, first, count)
 
     @contextlib.contextmanager
     def locked(self, number: int) -> Iterator[None]:
         with self._naming():
-            self._lock(fcntl.F_OFD_SETLKW, fcntl.F_WRLCK, number, 1)
+            self._lock(_F_OFD_SETLKW, fcntl.F_WRLCK, number, 1)
         try:
             self.refresh()
             yield
