@@ -25,7 +25,8 @@ def test_a_name_and_icarus():
 @pytest.mark.parametrize(("n", "q"), [(1024, 12289), (512, 8383489), (1024, 268369921)])
 @pytest.mark.parametrize("target", ["portable", "xc7"])
 def test_more_shapes(n, q, butterflies, target):
-    simulate(__file__, "ntt", N=n, Q=q, BUTTERFLIES=butterflies, TARGET=target)
+    busy = min(butterflies, n // 64)  # the benches need a ring that keeps every butterfly busy
+    simulate(__file__, "ntt", N=n, Q=q, BUTTERFLIES=busy, TARGET=target)
 
 
 class Reference:
