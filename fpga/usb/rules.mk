@@ -9,6 +9,10 @@ $(USB_DEVICE): always | spec
 	@$(PY) fpga/usb/usb_device.py $@.new "$$SERIAL"
 	@$(KEEP_IF_UNCHANGED)
 
-.PHONY: test-usb
+.PHONY: test-usb soak-usb
 test-usb: all ## Test the ECPIX-5's top level at its pins, and the USB driver (needs umockdev)
 	@$(PY) -m pytest -n $(JOBS) --dist worksteal sim/ecpix5 tests/usb $(ARGS)
+
+soak-usb: all
+	@$(PY) -m pytest -m soak --timeout 0 sim/ecpix5 tests/usb
+soak: $(if $(ARGS),,soak-usb)
