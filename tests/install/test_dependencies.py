@@ -20,8 +20,8 @@ DECLARED = [
 BROUGHT_BY = {"starlette": "fastapi", "anyio": "fastapi", "dask": "distributed"}
 SUITES = [f"tests/server/test_{name}.py" for name in ("client", "store", "standing", "cluster")]
 SUITES += ["tests/input", "tests/investigate"]
-# These take the interpreter's own Unicode database for the truth.
-NEED_NEWER_UNICODE = "is_split_as_defined or is_that_of_its_unicode_version"
+# Three need a newer Unicode database to compare with, and the last calls resource.prlimit.
+NEED_NEWER = "is_split_as_defined or of_its_unicode_version or a_later_unicode or a_full_disk"
 # What these offer depends on the C library that the interpreter was built on.
 SYSTEM_MODULES = "errno", "fcntl", "mmap", "os", "resource", "select", "signal", "socket"
 FETCH_PYTHON = """
@@ -81,5 +81,5 @@ def test_the_least_versions_work(tmp_path):
     command.write_text(launcher.replace("@PYTHON@", str(python)).replace("@ROOT@", str(ROOT)))
     command.chmod(0o755)
     env = os.environ | {"KEYSIEVE_BUILD": str(build)}
-    tests = [python, "-m", "pytest", "-qx", "-k", f"not ({NEED_NEWER_UNICODE})", *SUITES]
+    tests = [python, "-m", "pytest", "-q", "-k", f"not ({NEED_NEWER})", *SUITES]
     subprocess.run(tests, cwd=ROOT, env=env, check=True)

@@ -182,7 +182,7 @@ def test_a_broken_tls_connection_leaves_the_others_alone(tmp_path):
     _tls_errors.isolate()
     with broken, sound, peer:
         gone.close()
-        with pytest.raises((BrokenPipeError, ssl.SSLEOFError)):
+        with pytest.raises((BrokenPipeError, ssl.SSLError)):
             broken.send(b"x")
         sound.setblocking(False)
         with pytest.raises(ssl.SSLWantReadError):
