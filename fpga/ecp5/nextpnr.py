@@ -11,7 +11,7 @@ from typing import Any
 
 from ecp5 import FlowError
 
-_MOST_PASSES = 200  # a route that ends takes about 40
+_MOST_PASSES = 200  # a route that ends takes 20 to 50
 # A saved design holds these, and they would override the next run's options.
 _OPTIONS = "placer", "router", "seed", "router/tmg_ripup", "timing/allowFail"
 
