@@ -1,5 +1,6 @@
 """The ECPIX-5's top level at its pins, from power-up to a search. Run by `make test-usb`."""
 
+import itertools
 import random
 import struct
 import sys
@@ -73,7 +74,7 @@ class Card:
             wire += self.ffi.buffer(run.data, run.size)[:]
         return wire
 
-    def _keep(self, packet):
+    def keep(self, packet):
         if packet is not None:
             self.received += packet
             self.packet_sizes.append(len(packet))
@@ -83,7 +84,7 @@ class Card:
         for start in range(0, len(wire), packet_bytes):
             while not await self.host.try_out(OUT, wire[start : start + packet_bytes]):
                 while not await self.host.has_room(OUT):
-                    self._keep(await self.host.try_in(IN))
+                    self.keep(await self.host.try_in(IN))
                     await self.host.phy.sleep(2)
 
     async def reply(self):
@@ -92,7 +93,7 @@ class Card:
         decode = self.lib.ksi_frame_decode
         while status := decode(frame, used, self.received, len(self.received)):
             assert status == self.lib.KS_ERR_TRUNCATED, "a damaged reply"
-            self._keep(await self.host.read_packet(IN))
+            self.keep(await self.host.read_packet(IN))
         payload = self.ffi.buffer(frame.payload, frame.length)[:]
         self.received = self.received[used[0] :]
         return frame.status, frame.argument, payload
@@ -172,13 +173,17 @@ async def packet_edges(card):
         await echo(card, length)
     await echo(card, 100, packet_bytes=13)
 
-    # A reply that ends with a full packet must be followed by an empty one, or the host waits.
-    overhead = 2 * (protocol.HEADER.size + 2 * protocol.CHECK_BYTES)
-    await card.send(card.frame(Opcode.ECHO, 0, bytes(2 * usb.PACKET_BYTES - overhead)))
-    await card.host.phy.sleep(40)
-    await card.answer()
-    assert card.packet_sizes[-2:] == [usb.PACKET_BYTES] * 2
-    assert await card.host.try_in(IN) == b""
+    # A transfer that ends with a full packet must be followed by an empty one, or the host waits.
+    # An echo's two frames share a transfer if the core is fast, so each in turn ends at the edge.
+    card.packet_sizes.clear()
+    for frames in (1, 2):
+        overhead = frames * (protocol.HEADER.size + 2 * protocol.CHECK_BYTES)
+        await card.send(card.frame(Opcode.ECHO, 0, bytes(2 * usb.PACKET_BYTES - overhead)))
+        await card.host.phy.sleep(40)
+        await card.answer()
+        card.keep(await card.host.try_in(IN))
+        assert card.packet_sizes[-1] < usb.PACKET_BYTES
+    assert (usb.PACKET_BYTES, 0) in itertools.pairwise(card.packet_sizes)
 
     refusals = card.host.refusals
     await echo(card, 6000)
