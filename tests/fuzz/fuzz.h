@@ -15,9 +15,9 @@ typedef struct fuzz_target {
 
 extern const fuzz_target peks_key_target, peks_scan_target, bundle_scan_target, sketch_target,
     rlizard_target, ibe_target, ese_target, ggh_target, archive_key_target, memo_target,
-    segment_target, frozen_segment_target, packed_segment_target, pir_key_target, pir_query_target,
-    pir_answer_target, paillier_target, hxt_index_target, hxt_message_target, device_target,
-    dma_target, lines_target;
+    segment_target, frozen_segment_target, packed_segment_target, lists_target, pir_key_target,
+    pir_query_target, pir_answer_target, paillier_target, hxt_index_target, hxt_message_target,
+    device_target, dma_target, lines_target;
 
 /* Room in which to make a seed. */
 extern uint8_t scratch[1 << 16];

@@ -23,6 +23,7 @@ static const fuzz_target *const targets[] = {
     &segment_target,
     &frozen_segment_target,
     &packed_segment_target,
+    &lists_target,
     &pir_key_target,
     &pir_query_target,
     &pir_answer_target,

@@ -33,7 +33,10 @@ FAULTS = {
     "frozen_segment": Fault(
         "host-lib/src/archive/dictionary.c", "record >= index->records", "false"
     ),
-    "packed_segment": Fault("host-lib/src/archive/lists.c", "record >= records", "false"),
+    "packed_segment": Fault(
+        "host-lib/src/archive/envelope.c", "available < KSI_ENVELOPE_FIXED_BYTES", "false"
+    ),
+    "lists": Fault("host-lib/src/archive/lists.c", "record >= records", "false"),
     "pir_key": SHORT_HEADER,
     "pir_query": SHORT_HEADER,
     "pir_answer": SHORT_HEADER,

@@ -10,8 +10,6 @@
 #include "core/try.h"
 
 #define HEAD KSI_ARCHIVE_HEAD_BYTES
-#define HEAD_BLOCK 0 /* of the keystream */
-#define LIST_BLOCK 1
 #define GAP_BITS 7 /* in each byte of a gap; the eighth says that more follow */
 #define MORE (1U << GAP_BITS)
 #define MAX_GAP_BYTES 4
@@ -114,8 +112,8 @@ static ks_status fill_table(uint8_t *table, const ksi_index *index, const ksi_po
         const ksi_posting_list list = ksi_postings_of(postings, secrets->keywords[place]);
         const size_t size = pack(table + place * HEAD, area, used, list, index->records);
         ksi_keystream_begin(&stream, KSI_ARCHIVE_DOMAIN_LISTS, k);
-        ksi_keystream_mask(&stream, HEAD_BLOCK, table + place * HEAD, HEAD);
-        ksi_keystream_mask(&stream, LIST_BLOCK, area + used, size);
+        ksi_keystream_mask(&stream, KSI_LISTS_HEAD_BLOCK, table + place * HEAD, HEAD);
+        ksi_keystream_mask(&stream, KSI_LISTS_LIST_BLOCK, area + used, size);
         used += size;
     }
     ksi_wipe(&stream, sizeof stream);
@@ -165,7 +163,7 @@ static ks_status look_up(const ksi_index *index, ksi_page_cache *table, uint64_t
     memcpy(head, stored, HEAD);
     ksi_keystream stream;
     ksi_keystream_begin(&stream, KSI_ARCHIVE_DOMAIN_LISTS, k);
-    ksi_keystream_mask(&stream, HEAD_BLOCK, head, HEAD);
+    ksi_keystream_mask(&stream, KSI_LISTS_HEAD_BLOCK, head, HEAD);
     const uint64_t kind = KSI_GET(head, KSI_ARCHIVE_HEAD_KIND);
     const uint64_t first = KSI_GET(head, KSI_ARCHIVE_HEAD_FIRST);
     const uint64_t second = KSI_GET(head, KSI_ARCHIVE_HEAD_SECOND);
@@ -182,7 +180,7 @@ static ks_status look_up(const ksi_index *index, ksi_page_cache *table, uint64_t
         return KS_ERR_MEMORY;
     }
     memcpy(list, stored, second);
-    ksi_keystream_mask(&stream, LIST_BLOCK, list, second);
+    ksi_keystream_mask(&stream, KSI_LISTS_LIST_BLOCK, list, second);
     const ks_status status = kind == KSI_ARCHIVE_LIST_GAPS
                                  ? mark_gaps(bitmap, index->records, list, second)
                                  : copy_bitmap(bitmap, index->records, list, second);

@@ -9,6 +9,9 @@
 
 #include "archive/index.h"
 
+#define KSI_LISTS_HEAD_BLOCK 0 /* of the keystream */
+#define KSI_LISTS_LIST_BLOCK 1
+
 extern const ksi_index_format ksi_lists_format;
 
 /* Padme: rounds up to a number with no more significant bits than its exponent has. That adds 12%
