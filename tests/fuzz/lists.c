@@ -38,7 +38,7 @@ static bool read_list(const uint8_t *data, size_t size) {
     ksi_keystream_mask(&stream, KSI_LISTS_HEAD_BLOCK, table.bytes, HEAD);
     ksi_keystream_mask(&stream, KSI_LISTS_LIST_BLOCK, table.bytes + HEAD, size - HEAD);
 
-    const ksi_index index = {.keywords = 1, .records = RECORDS};
+    const ksi_index index = {.set = KS_PEKS_2048, .keywords = 1, .records = RECORDS};
     uint8_t bitmap[BITMAP_BYTES] = {0};
     const ks_status status = ksi_lists_format.look_up(&index, &table, 0, k, bitmap);
     ksi_page_cache_close(&table);

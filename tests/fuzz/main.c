@@ -10,29 +10,12 @@
 #include "fuzz.h"
 
 static const fuzz_target *const targets[] = {
-    &peks_key_target,
-    &peks_scan_target,
-    &bundle_scan_target,
-    &sketch_target,
-    &rlizard_target,
-    &ibe_target,
-    &ese_target,
-    &ggh_target,
-    &archive_key_target,
-    &memo_target,
-    &segment_target,
-    &frozen_segment_target,
-    &packed_segment_target,
-    &lists_target,
-    &pir_key_target,
-    &pir_query_target,
-    &pir_answer_target,
-    &paillier_target,
-    &hxt_index_target,
-    &hxt_message_target,
-    &device_target,
-    &dma_target,
-    &lines_target,
+    &peks_key_target,       &peks_scan_target, &bundle_scan_target, &sketch_target,
+    &rlizard_target,        &ibe_target,       &ese_target,         &ggh_target,
+    &archive_key_target,    &memo_target,      &segment_target,     &frozen_segment_target,
+    &packed_segment_target, &lists_target,     &pir_key_target,     &pir_query_target,
+    &pir_answer_target,     &paillier_target,  &hxt_index_target,   &hxt_message_target,
+    &device_target,         &dma_target,       &lines_target,
 };
 static const fuzz_target *target;
 static const char *corpus;

@@ -96,7 +96,8 @@ class JournaledWriter(Writer):
             self._told_of_repeats = True
             self._notify(
                 "warning: records that only some of these keys had are stored again, deleted ones "
-                "too, so those keys will find them twice. `reindex --to` adds a recipient without that"
+                "too, so those keys will find them twice. "
+                "`reindex --to` adds a recipient without that"
             )
 
     # ---- Locks ----
