@@ -4,6 +4,7 @@ SOURCE_FOLDERS := $(wildcard driver firmware fpga host-lib rtl sim tests)
 CHECKED := $(or $(FILES),bootstrap.py $(shell find $(SOURCE_FOLDERS) -type f))
 C_FILES := $(filter %.c %.h %.cpp,$(CHECKED))
 TIDY_FILES := $(filter host-lib/src/%.c driver/%.c,$(CHECKED))
+TIDY_PROGRAMS := $(filter-out firmware/% $(TIDY_FILES),$(filter %.c,$(CHECKED)))
 PYTHON_FILES := $(filter %.py,$(CHECKED))
 TYPED_FILES := $(filter-out tests/% sim/%,$(PYTHON_FILES))
 
@@ -18,9 +19,9 @@ lint-c-layers: $(TOOLCHAIN)
 lint-c: host lint-c-layers
 	@$(if $(C_FILES),$(TOOLS)/bin/clang-format --dry-run --Werror $(C_FILES))
 	@echo $(TIDY_FILES) | xargs -r -n 4 -P $(JOBS) clang-tidy --quiet -p $(BUILD)/host
-	@$(if $(filter-out firmware/% $(TIDY_FILES),$(filter %.c,$(CHECKED))),clang-tidy --quiet \
-	  $(filter-out firmware/% $(TIDY_FILES),$(filter %.c,$(CHECKED))) -- -std=c11 -D_GNU_SOURCE \
-	  -Ihost-lib/include -Ihost-lib/src -I. -I$(BUILD)/gen/include -isystem $(TOOLS)/include)
+	@printf '%s\n' $(TIDY_PROGRAMS) | xargs -r -I {} -P $(JOBS) clang-tidy --quiet {} -- \
+	  -std=c11 -D_GNU_SOURCE -Ihost-lib/include -Ihost-lib/src -I. -I$(BUILD)/gen/include \
+	  -isystem $(TOOLS)/include
 
 lint-python: host
 	@$(if $(PYTHON_FILES),$(PY) -m ruff check --quiet $(PYTHON_FILES))
