@@ -184,6 +184,8 @@ async def packet_edges(card):
         card.keep(await card.host.try_in(IN))
         assert card.packet_sizes[-1] < usb.PACKET_BYTES
     assert (usb.PACKET_BYTES, 0) in itertools.pairwise(card.packet_sizes)
+    if int(parameter("MHZ")) >= 125:
+        assert card.packet_sizes[-3:] == [usb.PACKET_BYTES, usb.PACKET_BYTES, 0]
 
     refusals = card.host.refusals
     await echo(card, 6000)
