@@ -7,13 +7,18 @@ import sys
 
 import pytest
 
+from _keysieve.spec.peks import SETS
 from keysieve import peks
 from keysieve._native import ffi, lib
 from keysieve.device import Device
+from peks import model
 from support import COMMAND, keysieve
+from support.searches import items_of
 
 SIZE = 3360
 WORDS = [b"%d" % i for i in range(300)]  # more than one block of trapdoors
+# About one seed in 200 lets a wrong word of this job through the sieve. This is such a seed.
+SEED, STRAY_CIPHERTEXT, STRAY_TRAPDOOR = (366).to_bytes(32, "little"), 1162, 108
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +27,7 @@ def job(key_for, tmp_path_factory):
     key, rng = key_for("peks-1024"), random.Random(1)
     numbers = [rng.randrange(2 * len(WORDS)) for _ in range(4001)]  # more than one wave
     trapdoors = key.trapdoors(WORDS)
-    ciphertexts = key.public_key.encrypt([b"%d" % number for number in numbers])
+    ciphertexts = key.public_key.encrypt([b"%d" % number for number in numbers], seed=SEED)
     folder = tmp_path_factory.mktemp("scan")
     (folder / "t").write_bytes(trapdoors.to_bytes())
     (folder / "c").write_bytes(ciphertexts.to_bytes())
@@ -57,8 +62,16 @@ def test_matches_come_in_order(job, threads, from_file):
     source, waves = folder / "c" if from_file else ciphertexts, []
     stats = peks.scan(trapdoors, source, waves.append, device=Device("cpu", threads))
     assert [match[:2] for wave in waves for match in wave] == expected
-    assert (stats.tests, stats.confirms) == (len(WORDS) * len(ciphertexts), len(expected))
+    assert (stats.tests, stats.confirms) == (len(WORDS) * len(ciphertexts), len(expected) + 1)
     assert threads > 1 or len(waves) > 1
+
+
+def test_the_one_confirm_too_many_is_a_wrong_word_that_passes_the_models_sieve(job):
+    trapdoors, ciphertexts, _, expected = job
+    (row,) = (row for row in SETS if row.name == trapdoors.set_name)
+    pair = items_of(trapdoors)[STRAY_TRAPDOOR], items_of(ciphertexts)[STRAY_CIPHERTEXT]
+    assert abs(model.differences(row, *pair)).max() <= row.bound
+    assert (STRAY_CIPHERTEXT, STRAY_TRAPDOOR) not in expected
 
 
 def test_ranges_are_numbered_as_one(job):
