@@ -119,3 +119,24 @@ def test_an_ipv6_network_in_a_list_is_warned_of(key):
     ingest(key, "store", {"log": "from 2001:db8::5\n"})
     said = grep("store", "-f", "-", input="2001:db8::/32\n", status=1).stderr
     assert "only IPv4 networks can be found" in said
+
+
+@pytest.mark.parametrize("asked", [["192.0.2.0/24"], ["-f", "list"]])
+@pytest.mark.parametrize("options", [["--segment-format=1"], ["--literal"]])
+def test_a_network_is_not_missed_in_silence_where_none_was_indexed(key, options, asked):
+    Path("log").write_text("from 192.0.2.7\n")
+    Path("list").write_text("192.0.2.0/24\n")
+    keysieve("ingest", "me.pub", "store", "log", *options)
+    assert "mere text in 1 of the segments" in grep("store", *asked, status=1).stderr
+    assert "reindex --standard" in keysieve("trapdoor", "me.key", *asked, "-o", "query").stderr
+    keysieve("search", "store", "query", status=1)
+
+    keysieve("reindex", "me.key", "store", "--standard")
+    assert keysieve("search", "store", "query", "--count").stdout == "1\n"
+    assert "mere text" not in grep("store", *asked).stderr
+
+
+@pytest.mark.parametrize("asked", [["192.0.2.7 /var/log"], ["-f", "-"]])
+def test_an_address_or_a_path_is_not_taken_for_a_network(asked):
+    made = keysieve("trapdoor", "me.key", *asked, "-o", "query", input="192.0.2.7\n/var/log\n")
+    assert "network" not in made.stderr

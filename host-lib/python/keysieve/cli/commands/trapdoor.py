@@ -15,10 +15,18 @@ from keysieve.cli.options import compute_options, output_option, warn
 from keysieve.device import Device
 from keysieve.query import Indicators, Query, hints
 
+# Only the maker of a query file can say so: `search` cannot see that a query has a network.
+_NETWORK_REMARK = (
+    "`search` takes a network such as 192.0.2.0/24 for mere text in segments that were ingested "
+    "with --literal or in format 1, if the store has any: `reindex --standard` indexes networks"
+)
+
 
 def _remarks(text: str) -> Iterator[str]:
     yield from hints(text, None)
     query = Query(text)
+    if query.has_network:
+        yield _NETWORK_REMARK
     if query.uses_time:
         yield "`search` cannot see records' times: only `grep` and `watch --key` apply date:A..B"
     if all(query.plan.evaluate([has] * len(query.keywords), 1) for has in (0, 1)):
@@ -86,4 +94,6 @@ def command(
         write_output(output, counted(parts), secret=True)
     for remark in dict.fromkeys(remark for text in texts for remark in _remarks(text)):
         warn(remark)
+    if indicators and any(Query.literal(t).has_network for t in indicators.texts if "/" in t):
+        warn(_NETWORK_REMARK)
     stats.update(device="cpu", trapdoors=sum(counts))
