@@ -63,8 +63,9 @@ test: all ## Run the quick tests of the library, the RTL and the manual
 pytest: host ## Run some tests [ARGS="tests/peks -k vectors"]
 	@$(PY) -m pytest $(ARGS)
 
+SOAK = $(PY) -m pytest -m soak --timeout 0
 soak: all ## Run the long forms of the tests
-	@$(PY) -m pytest -m soak --timeout 0 $(ARGS)
+	@$(SOAK) $(ARGS)
 
 clean: ## Remove everything built, but keep the toolchain
 	@rm -rf $(filter-out $(TOOLS),$(wildcard $(BUILD)/*))

@@ -33,8 +33,8 @@ def _explain(run: Path, board: Board, mhz: float) -> None:
 def checks(report: dict[str, Any], board: Board) -> Iterator[tuple[bool, str]]:
     """Whether each clock and each budget for pins is met, and the figures."""
     for name, clock in report["fmax"].items():
-        achieved, needed = clock["achieved"], clock["constraint"]
-        yield achieved >= needed, f"{clock_name(name)}: {achieved:.1f} MHz, needs {needed:.1f}"
+        figures = f"{clock['achieved']:.1f} MHz, needs {clock['constraint']:.1f}"
+        yield stages.is_met(clock), f"{clock_name(name)}: {figures}"
     # nextpnr times the paths to and from pins, but has no way to constrain them.
     delays = {
         (clock_name(path["from"]), clock_name(path["to"])): sum(s["delay"] for s in path["path"])

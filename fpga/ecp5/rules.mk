@@ -3,5 +3,5 @@ test-netlist: host $(GENERATOR) ## Run benches on ECP5 netlists [ARGS="-m soak" 
 	@$(PY) -m pytest -n $(JOBS) --dist worksteal sim/netlist $(ARGS)
 
 soak-netlist: host $(GENERATOR)
-	@$(PY) -m pytest -m soak --timeout 0 sim/netlist
+	@$(SOAK) sim/netlist
 soak: $(if $(ARGS),,soak-netlist)

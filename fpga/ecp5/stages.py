@@ -65,9 +65,13 @@ def _route(run: Path, arguments: Sequence[str], hopeful: bool) -> None:
     return nextpnr.run(run, "route.log", *arguments)
 
 
+def is_met(clock: dict[str, float]) -> bool:
+    """`clock` is one entry of the report's `fmax`."""
+    return clock["achieved"] >= clock["constraint"]
+
+
 def _is_late(run: Path) -> bool:
-    clocks = json.loads((run / REPORT).read_text())["fmax"].values()
-    return any(clock["achieved"] < clock["constraint"] for clock in clocks)
+    return not all(map(is_met, json.loads((run / REPORT).read_text())["fmax"].values()))
 
 
 def _keep_routes(run: Path) -> None:

@@ -14,5 +14,5 @@ test-usb: all ## Test the ECPIX-5's top level at its pins, and the USB driver (n
 	@$(PY) -m pytest -n $(JOBS) --dist worksteal sim/ecpix5 tests/usb $(ARGS)
 
 soak-usb: all
-	@$(PY) -m pytest -m soak --timeout 0 sim/ecpix5 tests/usb
+	@$(SOAK) sim/ecpix5 tests/usb
 soak: $(if $(ARGS),,soak-usb)

@@ -17,7 +17,7 @@ test-pcie: host $(GENERATOR) $(GUEST_FILES) ## Test the PCIe card, and its drive
 	@$(PY) -m pytest -n $(JOBS) --dist worksteal sim/pcie $(ARGS)
 
 soak-pcie: host $(GENERATOR) ## Run the long forms of the PCIe tests
-	@$(PY) -m pytest -m soak --timeout 0 --capture=no sim/pcie
+	@$(SOAK) --capture=no sim/pcie
 
 soak: $(if $(ARGS),,soak-pcie)
 
