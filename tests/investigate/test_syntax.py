@@ -140,3 +140,9 @@ def test_a_network_is_not_missed_in_silence_where_none_was_indexed(key, options,
 def test_an_address_or_a_path_is_not_taken_for_a_network(asked):
     made = keysieve("trapdoor", "me.key", *asked, "-o", "query", input="192.0.2.7\n/var/log\n")
     assert "network" not in made.stderr
+
+
+def test_a_listed_network_is_recognised_as_it_is_searched_for_after_folding():
+    listed = "192.0.2.0\N{FULLWIDTH SOLIDUS}24\n"
+    made = keysieve("trapdoor", "me.key", "-f", "-", "-o", "query", input=listed)
+    assert "reindex --standard" in made.stderr

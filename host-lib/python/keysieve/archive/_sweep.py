@@ -102,17 +102,15 @@ def sweep(
 
     Strings are taken as they stand; `Indicators.read` cleans a list first.
     """
-    texts, opened = Indicators.of(indicators).texts, open_store(store)
+    listed = Indicators.of(indicators)
+    texts, opened = listed.texts, open_store(store)
     zone = (clock or CLOCK).zone
     refusals: dict[str, None] = {}
-    has_network = False
     costs: dict[str, float] = defaultdict(int)
 
     def queries(scope: Scope) -> Iterator[Query]:
-        nonlocal has_network
         for text in texts:
             yield (query := Query.literal(text, scope.rules))
-            has_network |= query.has_network
             if len(refusals) < _REFUSALS:
                 refusals.update(dict.fromkeys(scope.refusals(query)))
 
@@ -146,5 +144,5 @@ def sweep(
         lambda: search(Scope(key, opened, since, until, zone, own_times)),
     )
     hits.costs = costs
-    hits.remarks += scope.network_remarks(has_network) + scope.mail_remarks()
+    hits.remarks += scope.network_remarks(listed._has_network) + scope.mail_remarks()
     return hits

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from keysieve import readers
 from keysieve._files import StrPath
 from keysieve._plan import QueryError
-from keysieve.keywords import words
+from keysieve.keywords import fold, words
 from keysieve.query._parser import MAX_QUERY_LENGTH
+from keysieve.query._query import is_network
 
 MAX_INDICATORS = 1_000_000
 _MAX_LINES = 4 * MAX_INDICATORS
@@ -63,6 +64,10 @@ class Indicators:
     def texts(self) -> list[str]:
         """Each indicator once, in order."""
         return [text for text in dict.fromkeys(self.lines) if text]
+
+    @property
+    def _has_network(self) -> bool:
+        return any(is_network(fold(text)) for text in self.lines)
 
     @classmethod
     def of(cls, given: "Indicators | Iterable[str]") -> "Indicators":

@@ -26,6 +26,10 @@ def _terms(node: Node) -> Iterator[Term]:
     return (leaf for leaf in _leaves(node) if isinstance(leaf, Term))
 
 
+def is_network(folded: str) -> bool:
+    return "/" in folded and bool(Rules.STANDARD.equivalents(folded))
+
+
 class Query:
     """A parsed query. `keywords` are those it needs trapdoors for, as `plan` numbers them.
 
@@ -79,8 +83,7 @@ class Query:
     @property
     def has_network(self) -> bool:
         """Whether a term is like 192.0.2.0/24, which is mere text unless the rules decode."""
-        texts = (term.text for term in _terms(self._tree))
-        return any("/" in text and Rules.STANDARD.equivalents(text) for text in texts)
+        return any(is_network(term.text) for term in _terms(self._tree))
 
     def needs(self) -> list[tuple[str | None, list[bytes]]]:
         """For each term, its field (if any) and the words that must have been indexed."""

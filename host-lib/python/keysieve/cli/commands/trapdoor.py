@@ -94,6 +94,6 @@ def command(
         write_output(output, counted(parts), secret=True)
     for remark in dict.fromkeys(remark for text in texts for remark in _remarks(text)):
         warn(remark)
-    if indicators and any(Query.literal(t).has_network for t in indicators.texts if "/" in t):
+    if indicators and indicators._has_network:
         warn(_NETWORK_REMARK)
     stats.update(device="cpu", trapdoors=sum(counts))
